@@ -5,14 +5,14 @@
 #include <cmath>
 #include <optional>
 
-#include "grid/estimator.hpp"
-#include "grid/forgetting.hpp"
 #include "input/validation.hpp"
 #include "paper/bins.hpp"
 #include "paper/estimator.hpp"
 #include "paper/increments.hpp"
-#include "pool/pooled.hpp"
-#include "pool/wild.hpp"
+#include "scalar/estimator.hpp"
+#include "scalar/forgetting.hpp"
+#include "summary/pooled.hpp"
+#include "summary/wild.hpp"
 #include "support/message.hpp"
 #include "support/parallel.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "process/resolvent.hpp"
 #include "simulate/chain.hpp"
-#include "support/resolvent.hpp"
 
 namespace driftgp::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "paper/observations.hpp"
-#include "pool/pooled.hpp"
+#include "summary/pooled.hpp"
 
 namespace driftgp::detail {
 

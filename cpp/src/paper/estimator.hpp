@@ -7,7 +7,7 @@
 
 #include "driftgp/fit.hpp"
 #include "paper/observations.hpp"
-#include "pool/pooled.hpp"
+#include "summary/pooled.hpp"
 
 namespace driftgp::detail {
 

@@ -3,8 +3,8 @@
 #include <Eigen/Core>
 #include <algorithm>
 
+#include "process/resolvent.hpp"
 #include "simulate/chain.hpp"
-#include "support/resolvent.hpp"
 
 namespace driftgp::detail {
 

@@ -1,0 +1,202 @@
+#include "inference/average.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "inference/product.hpp"
+#include "prior/matern.hpp"
+#include "support/cholesky.hpp"
+
+namespace driftgp::detail {
+namespace {
+
+constexpr double negligible = 1e-3;
+
+/// One candidate in the basis that makes its information a tridiagonal T, which serves every σ.
+/// Holds the LDLᵀ of T + σ⁻², with a row for each component and a column for each σ.
+class Reduced {
+ public:
+  Reduced(const Candidate& candidate, const RowMatrix& information, const VectorXd& pull)
+      : form_(inner(candidate.root, inner(information, candidate.root))),
+        beside_(form_.subDiagonal()),
+        inverse_(form_.diagonal().size(), candidate.sigmas.size()),
+        forward_(inverse_.rows(), inverse_.cols()),
+        log_weights_(candidate.log_priors) {
+    const VectorXd diagonal = form_.diagonal();
+    const VectorXd score = form_.matrixQ().adjoint() * (candidate.root.transpose() * pull);
+    const ArrayXd variances = candidate.sigmas.square(), shifts = variances.inverse();
+    ArrayXd determinant = ArrayXd::Ones(shifts.size());  // Of 1 + σ²T.
+    for (Index i = 0; i < score.size(); ++i) {
+      const double link = i > 0 ? beside_[i - 1] : 0;
+      const Index previous = i - (i > 0);
+      if (i == 0) inverse_.row(0).setZero(), forward_.row(0).setZero();
+      const auto lower = link * inverse_.row(previous).transpose().array();
+      forward_.row(i) = score[i] - lower * forward_.row(previous).transpose().array();
+      // T is positive semidefinite but for rounding.
+      inverse_.row(i) = (shifts + (diagonal[i] - link * lower).max(0.0)).inverse();
+      const auto inverse = inverse_.row(i).transpose().array();
+      log_weights_ += forward_.row(i).transpose().array().square() * inverse / 2;
+      determinant *= variances / inverse;
+      if (i + 1 == score.size() || determinant.maxCoeff() > 1e150) {
+        log_weights_ -= determinant.log() / 2;
+        determinant.setOnes();
+      }
+    }
+  }
+
+  const ArrayXd& log_weights() const { return log_weights_; }
+
+  /// Its rows take the components to values at the knots.
+  RowMatrix basis(const Candidate& candidate) const {
+    return inner(MatrixXd(form_.matrixQ()), candidate.root.transpose());
+  }
+
+  VectorXd mean(Index sigma) const {
+    VectorXd result = forward_.col(sigma).cwiseProduct(inverse_.col(sigma));
+    for (Index i = result.size() - 2; i >= 0; --i) result[i] -= lower(i, sigma) * result[i + 1];
+    return result;
+  }
+
+  /// Adds weight · (T + σ⁻²)⁻¹ to the upper triangle. Each row is a multiple of the next.
+  void add_covariance(RowMatrix& sum, Index sigma, double weight) const {
+    const Index size = sum.rows();
+    VectorXd row(size);
+    for (Index i = size - 1; i >= 0; --i) {
+      row[i] = weight * inverse_(i, sigma);
+      if (i + 1 < size) {
+        row.tail(size - i - 1) *= -lower(i, sigma);
+        row[i] -= lower(i, sigma) * row[i + 1];
+      }
+      sum.row(i).tail(size - i) += row.tail(size - i);
+    }
+  }
+
+ private:
+  double lower(Index i, Index sigma) const { return beside_[i] * inverse_(i, sigma); }
+
+  Eigen::Tridiagonalization<MatrixXd> form_;
+  VectorXd beside_;
+  RowMatrix inverse_, forward_;  ///< D⁻¹, and L⁻¹ times the score.
+  ArrayXd log_weights_;
+};
+
+/// The mixture under zero-mean candidates, for the likelihood exp(pull · f - f · information · f /
+/// 2).
+Average mix(std::vector<Candidate>& candidates, const RowMatrix& information, const VectorXd& pull,
+            bool prune) {
+  const Index size = pull.size();
+  Average result{VectorXd::Zero(size), MatrixXd::Zero(size, size)};
+  if (candidates.empty()) return result;
+
+  std::vector<Reduced> reduced;
+  reduced.reserve(candidates.size());
+  double top = -infinity, top_finite = top, total = 0;
+  std::size_t best = 0;
+  for (std::size_t c = 0; c < candidates.size(); ++c) {
+    const Candidate& candidate = candidates[c];
+    Index k;
+    const double weight =
+        reduced.emplace_back(candidate, information, pull).log_weights().maxCoeff(&k);
+    top = std::max(top, weight);
+    if (weight > top_finite && candidate.nu != analytic) {
+      top_finite = weight, best = c;
+      result.best = {candidate.nu, candidate.lengthscale, candidate.sigmas[k]};
+    }
+  }
+
+  // Second moments are taken about the first mean met, so that they do not cancel.
+  VectorXd centre;
+  for (std::size_t c = 0; c < candidates.size(); ++c) {
+    const Reduced& each = reduced[c];
+    const ArrayXd weights = (each.log_weights() - top).max(-100.0).exp();
+    if (!(weights.maxCoeff() >= negligible)) continue;
+    const RowMatrix basis = each.basis(candidates[c]);
+    RowMatrix spread = RowMatrix::Zero(basis.rows(), basis.rows());
+    RowMatrix offsets((weights >= negligible).count(), size);
+    for (Index k = 0, used = 0; k < weights.size(); ++k) {
+      if (!(weights[k] >= negligible)) continue;
+      each.add_covariance(spread, k, weights[k]);
+      const VectorXd mean = basis.transpose() * each.mean(k);
+      if (total == 0) centre = mean;
+      offsets.row(used++) = std::sqrt(weights[k]) * (mean - centre);
+      result.mean += weights[k] * (mean - centre);
+      total += weights[k];
+    }
+    spread.triangularView<Eigen::StrictlyLower>() = spread.transpose();
+    result.covariance += inner(basis, inner(spread, basis)) + inner(offsets, offsets);
+  }
+  if (total == 0) {  // Only where the equations are not finite.
+    result.mean.fill(std::numeric_limits<double>::quiet_NaN());
+    return result;
+  }
+  result.mean /= total;
+  result.covariance = result.covariance / total - result.mean * result.mean.transpose();
+  result.mean += centre;
+  result.log_evidence = top + std::log(total);
+
+  for (std::size_t c = candidates.size(); prune && c-- > 0;)
+    if (c != best && reduced[c].log_weights().maxCoeff() - top < 2 * std::log(negligible))
+      candidates.erase(candidates.begin() + c);
+  return result;
+}
+
+}  // namespace
+
+MatrixXd square_root(const MatrixXd& covariance) {
+  MatrixXd root(covariance.rows(), covariance.cols());
+  return root.leftCols(
+      pivoted_cholesky(covariance, covariance.diagonal(), root, [](Index, Index) {}));
+}
+
+Candidate make_candidate(const VectorXd& knots, double nu, double lengthscale) {
+  const Index size = knots.size();
+  MatrixXd correlation(size, size);
+  if (nu == analytic) {
+    for (Index j = 0; j < size; ++j)
+      correlation.col(j) =
+          (-((knots.array() - knots[j]) / lengthscale).square().min(140.0) / 2).exp();
+    return {nu, lengthscale, square_root(correlation), {}, {}};
+  }
+  // Cov(f_j, f_i) is the first entry of A_j ⋯ A_{i+1} P∞ e₁.
+  with_state_size(nu, [&](auto order) {
+    constexpr int D = order;
+    const Vector<D> start = stationary_covariance<D>().col(0);
+    std::vector<Vector<D>> carried;
+    for (Index j = 0; j < size; ++j) {
+      const double gap = j > 0 ? decay_rate(nu, lengthscale) * (knots[j] - knots[j - 1]) : 0;
+      const Matrix<D> step = transition<D>(gap).A;
+      for (Vector<D>& each : carried) each = step * each;
+      carried.push_back(start);
+      for (Index i = 0; i <= j; ++i)
+        correlation(i, j) = correlation(j, i) = std::abs(carried[i][0]) > 1e-30 ? carried[i][0] : 0;
+    }
+  });
+  return {nu, lengthscale, square_root(correlation), {}, {}};
+}
+
+Average average_posterior(Prior& prior, const MatrixXd& information, const VectorXd& score,
+                          const VectorXd& about, bool prune) {
+  // Move the origin to the prior's mean, then integrate the constant out.
+  const VectorXd from_prior = about.array() - prior.level, held = information * from_prior;
+  const VectorXd pull = score + held, coupling = information.rowwise().sum();
+  const double broadness = prior.level_spread * prior.level_spread;
+  const double level_variance = broadness / (1 + broadness * coupling.sum());
+  const VectorXd response = level_variance * coupling;
+
+  Average result = mix(prior.candidates, information - response * coupling.transpose(),
+                       pull - response * pull.sum(), prune);
+  result.log_evidence +=
+      (level_variance * pull.sum() * pull.sum() - std::log1p(broadness * coupling.sum())) / 2 -
+      from_prior.dot(score + held / 2);
+  const double level = prior.level + level_variance * pull.sum() - response.dot(result.mean);
+  result.mean.array() += level;
+  const VectorXd shared = result.covariance * response;
+  result.covariance.colwise() -= shared;
+  result.covariance.rowwise() -= shared.transpose();
+  result.covariance.array() += response.dot(shared) + level_variance;
+  return result;
+}
+
+}  // namespace driftgp::detail

@@ -1,0 +1,48 @@
+// The posterior of a Gaussian process at the knots, averaged over Matérn priors by their evidence.
+#pragma once
+
+#include <vector>
+
+#include "driftgp/options.hpp"
+#include "support/interval.hpp"
+#include "support/matrices.hpp"
+
+namespace driftgp::detail {
+
+/// The limit ν → ∞, exp(-d² / 2ℓ²). Analytic drifts are common, and any finite ν overstates their
+/// spread.
+constexpr double analytic = infinity;
+
+/// One ν and length scale, with the values of σ to try.
+struct Candidate {
+  double nu, lengthscale;
+  RowMatrix root;  ///< root · rootᵀ is the correlation of the knots.
+  ArrayXd sigmas, log_priors;
+};
+
+Candidate make_candidate(const VectorXd& knots, double nu, double lengthscale);
+
+/// Before the data, the values are `level` plus a constant of spread `level_spread`, plus a draw
+/// from one of the candidates, if there are any.
+struct Prior {
+  std::vector<Candidate> candidates{};
+  double level = 0, level_spread = 0;
+};
+
+struct Average {
+  VectorXd mean;
+  MatrixXd covariance;
+  Matern best{};  ///< The most probable candidate of finite ν.
+  /// Of the data, relative to its likelihood at the point of linearisation.
+  double log_evidence = 0;
+};
+
+/// The likelihood is exp(score · δ - δ · information · δ / 2) for δ = values - `about`.
+/// With `prune`, candidates of no weight are removed from the prior.
+Average average_posterior(Prior& prior, const MatrixXd& information, const VectorXd& score,
+                          const VectorXd& about, bool prune);
+
+/// F with F Fᵀ = `covariance`, less the directions that rounding has swamped.
+MatrixXd square_root(const MatrixXd& covariance);
+
+}  // namespace driftgp::detail

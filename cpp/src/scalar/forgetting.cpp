@@ -1,0 +1,89 @@
+#include "scalar/forgetting.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "summary/cells.hpp"
+#include "support/message.hpp"
+
+namespace driftgp::detail {
+namespace {
+
+/// Whether the next value depends on this one: along a line, or from group to group.
+bool has_memory(std::span<const Cell> cells, double lag) {
+  // Here q stands for the next value, and every sample has weight 1.
+  std::vector<Cell> next;
+  next.reserve(cells.size());
+  double count = 0;
+  for (const Cell& cell : cells) {
+    const double step = cell.time / cell.count, xx = cell.xx / step;
+    next.push_back({.count = cell.count,
+                    .time = cell.count,
+                    .x = cell.x,
+                    .q = cell.x + cell.q * step,
+                    .xx = xx,
+                    .xq = xx + cell.xq,
+                    .qq = xx + 2 * cell.xq + cell.qq * step});
+    count += cell.count;
+  }
+  const std::vector<Cell> groups = group(next, count / 16);
+  const Cell all = group(groups, count).front();
+  double between = 0;
+  for (const Cell& each : groups) between += each.count * std::pow(each.q - all.q, 2);
+  // Chance passes either bound once in about 10,000 times.
+  const double apart = count / lag;
+  return apart * all.xq * all.xq > 15 * all.xx * all.qq || apart * between > 45 * all.qq;
+}
+
+}  // namespace
+
+std::optional<std::string> check_memory(const Scaled& data) {
+  constexpr double telling = 100, long_recording = 1000;
+  if (data.count < telling * data.lag || has_memory(data.cells, data.lag)) return {};
+  // With irregular times, the shortest steps may still remember.
+  for (std::vector<Cell> shorter = data.cells;;) {
+    const auto step = [&](const Cell& cell) { return data.steps[cell.step_class]; };
+    const double longest = step(std::ranges::max(shorter, {}, step));
+    std::erase_if(shorter, [&](const Cell& cell) { return step(cell) > longest / 2; });
+    if (shorter.empty()) break;
+    const Cell all = group(shorter, data.count).front();
+    if (all.count >= 50 && has_memory(shorter, data.lag)) return {};
+  }
+  const std::string advice =
+      message(data.lag > 1 ? "use a smaller lag or " : "",
+              "sample faster, and check that x is the state itself and not its increments");
+  if (data.count >= long_recording * data.lag)
+    refuse(
+        "the recording has no memory: each sample is independent of the one before, so it shows no "
+        "law of motion; ",
+        advice);
+  return "the recording shows no memory from one sample to the next, so the drift and the "
+         "diffusion may be any amount stronger than the curves; " +
+         advice;
+}
+
+std::optional<double> forgetting_step(const Scaled& data) {
+  if (data.steps.size() == 1) return std::nullopt;
+  std::vector<Cell> classes(data.steps.size());
+  double mean = 0, square = 0;
+  for (const Cell& cell : data.cells) {
+    absorb(classes[cell.step_class], cell);
+    mean += cell.count / data.count * cell.x;
+    square += cell.count / data.count * (cell.x * cell.x + cell.xx / cell.time);
+  }
+  constexpr double enough = 30, relaxations = 5;
+  Cell shortest;
+  for (auto each = classes.begin(); each != classes.end() && shortest.count < enough; ++each)
+    absorb(shortest, *each);
+  // Diffusion at the rate of the shortest steps crosses the data in the time 2 Var(x) / b².
+  const double step = relaxations * 2 * (square - mean * mean) * shortest.count / shortest.qq;
+
+  std::vector<Cell> longer = data.cells;
+  std::erase_if(longer, [&](const Cell& cell) { return !(cell.time > step * cell.count); });
+  const double count = field(longer, &Cell::count).sum();
+  if (count == 0 || data.count - count < enough || has_memory(longer, data.lag))
+    return std::nullopt;
+  return step;
+}
+
+}  // namespace driftgp::detail

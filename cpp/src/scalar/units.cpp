@@ -1,0 +1,169 @@
+#include "scalar/units.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "curve/bridge.hpp"
+#include "inference/product.hpp"
+#include "prior/matern.hpp"
+#include "support/interval.hpp"
+
+namespace driftgp::detail {
+namespace {
+
+/// Of log b² far from the data: however level b is within it, its 95% band spans a factor of e
+/// either way.
+constexpr double least_log_sigma = 1;
+
+/// Multiplies the values that are set.
+Matern rescale(Matern kernel, double length, double height) {
+  if (kernel.lengthscale) *kernel.lengthscale *= length;
+  if (kernel.sigma) *kernel.sigma *= height;
+  return kernel;
+}
+
+/// Below this, the prior would widen the band between some knots by over a tenth.
+double least_lengthscale(double nu, double sigma, const RowMatrix& values, const Mesh& mesh) {
+  // Halfway across a short gap h, the prior's bridge has the deviation σ c (λh)^ν.
+  constexpr double gap = 0.1;
+  const double c = std::sqrt(with_state_size(
+                       nu, [](auto size) { return bridge<size>(gap / 2, gap / 2).noise(0, 0); })) /
+                   std::pow(gap, nu);
+  const VectorXd deviation = values.rightCols(values.cols() - 1).rowwise().norm();
+  double least = 0;
+  for (Index i = 1; i < mesh.knot_count(); ++i) {
+    const double allowed = 0.45 * std::min(deviation[i - 1], deviation[i]);
+    least = std::max(least,
+                     (mesh.knots[i] - mesh.knots[i - 1]) * std::pow(sigma * c / allowed, 1 / nu));
+  }
+  return decay_rate(nu, 1) * least;
+}
+
+/// The prior that carries a curve beyond its knots. The posterior is an average over kernels, so
+/// its ends can be far too steep for the most probable one, which would then swing wildly. This
+/// one makes them typical: σ² ≥ E f², and σ² λ²ʲ ≥ E (f⁽ʲ⁾)². What the user gave stays.
+Matern continuing_kernel(Matern kernel, const Matern& given, double least_sigma,
+                         std::span<const RowMatrix> derivatives, const Mesh& mesh, double length) {
+  const auto size_at_ends = [&](int order) {
+    const RowMatrix& rows = derivatives[order];
+    return std::max(rows.topRows(1).norm(), rows.bottomRows(1).norm()) / std::pow(length, order);
+  };
+  const double sigma = given.sigma
+                           ? *kernel.sigma
+                           : std::max(least_sigma, derivatives[0].rowwise().norm().maxCoeff());
+  if (!given.lengthscale) {
+    // σ² λ^2ν sets the variance between knots, which another σ must not raise.
+    const double own = *kernel.lengthscale * std::pow(sigma / *kernel.sigma, 1 / kernel.nu);
+    double lengthscale =
+        std::min(own, std::max(*kernel.lengthscale, 2.5 * length * width(mesh.range)));
+    for (int order = 1; order < state_size(kernel.nu); ++order)
+      lengthscale = std::min(lengthscale, decay_rate(kernel.nu, 1) *
+                                              std::pow(sigma / size_at_ends(order), 1.0 / order));
+    const double shortest = length * least_lengthscale(kernel.nu, sigma, derivatives[0], mesh);
+    kernel.lengthscale = std::max(lengthscale, std::min(shortest, own));
+  }
+  kernel.sigma = sigma;
+  return kernel;
+}
+
+/// The spline through `values`, as states at the knots. Its first column is the mean and the rest
+/// are the factor, in the user's units of height.
+Posterior at_knots(const RowMatrix& values, Matern kernel, const std::optional<Matern>& given,
+                   double least_sigma, const Scaled& data, const Mesh& mesh) {
+  // A spline has two derivatives, whichever smoothness came out on top.
+  const double nu = kernel.nu = given ? kernel.nu : 2.5;
+  std::vector<RowMatrix> derivatives{values, inner(mesh.slopes.transpose(), values),
+                                     inner(mesh.curvatures.transpose(), values)};
+  if (nu > 3) derivatives.push_back(inner(mesh.slopes.transpose(), derivatives[2]));
+  kernel = continuing_kernel(kernel, given.value_or(Matern{}), least_sigma, derivatives, mesh,
+                             data.length);
+
+  const Warp& warp = mesh.frame.warp;
+  Posterior posterior{.nu = nu, .lengthscale = *kernel.lengthscale, .sigma = *kernel.sigma};
+  if (warp.width > 0)
+    posterior.warp = {data.origin + data.length * warp.centre, data.length * warp.width,
+                      data.length * warp.unit};
+  for (const double knot : mesh.knots)
+    posterior.knots.push_back((warp.width > 0 ? 0 : data.origin) + data.length * knot);
+
+  const double unit = 1 / (decay_rate(nu, posterior.lengthscale) * data.length);
+  for (int order = 1; order < state_size(nu); ++order) derivatives[order] *= std::pow(unit, order);
+  for (Index knot = 0; knot < mesh.knot_count(); ++knot) {
+    for (int order = 0; order < state_size(nu); ++order) {
+      const auto row = derivatives[order].row(knot);
+      posterior.mean.push_back(row[0]);
+      posterior.factor.insert(posterior.factor.end(), row.begin() + 1, row.end());
+    }
+  }
+  return posterior;
+}
+
+/// Of all the increments, in the user's units. Those from a floor or a ceiling count as normal,
+/// with the variance seen next to it.
+double log_likelihood(const Solution& solution, const Problem& problem) {
+  const Scaled& data = problem.data;
+  const auto entropy = [&](double end) {
+    return std::log(2 * std::numbers::pi * std::numbers::e * problem.pilot.variance(end)) / 2;
+  };
+  const double count = data.count + data.piled();
+  return solution.log_likelihood - (data.on_floor * entropy(0) + data.on_ceiling * entropy(1) +
+                                    count * std::log(data.length)) /
+                                       data.lag;
+}
+
+}  // namespace
+
+Options scale_options(Options options, const Scaled& data) {
+  if (options.kernel)
+    options.kernel = rescale(*options.kernel, 1 / data.length, data.duration / data.length);
+  if (options.diffusion_kernel)
+    options.diffusion_kernel = rescale(*options.diffusion_kernel, 1 / data.length, 1);
+  if (double* known = std::get_if<double>(&options.diffusion))
+    *known *= std::sqrt(data.duration) / data.length;
+  if (options.measurement_noise) *options.measurement_noise /= data.length;
+  return options;
+}
+
+Fit unscale(const Solution& solution, const Problem& problem, const Mesh& mesh) {
+  const Scaled& data = problem.data;
+  const Index size = mesh.knot_count();
+  RowMatrix values(2 * size, 1 + solution.factor.cols());
+  values << solution.parameters, solution.factor;
+
+  const double speed = data.length / data.duration;
+  const Matern kernel = rescale(solution.drift.best, data.length, speed);
+  const Posterior drift = at_knots(speed * values.topRows(size), kernel, problem.options.kernel,
+                                   *kernel.sigma, data, mesh);
+
+  std::optional<Matern> diffusion_kernel;
+  Posterior diffusion;
+  double level = solution.parameters[size];
+  if (solution.diffusion.best.sigma) {
+    diffusion_kernel = rescale(solution.diffusion.best, data.length, 1);
+    level = solution.parameters.tail(size).mean();
+    values.col(0).tail(size).array() -= level;
+    diffusion = at_knots(values.bottomRows(size), *diffusion_kernel,
+                         problem.options.diffusion_kernel, least_log_sigma, data, mesh);
+  } else {
+    diffusion.offset_std = solution.factor.row(size).norm();
+  }
+  diffusion.link = Link::log_variance;
+  diffusion.offset = level + std::log(data.length * speed);
+
+  // A wall at the extreme sample is that sample, to the bit.
+  const auto end = [&](const std::optional<double>& wall, Index node) {
+    return std::lerp(data.support.low, data.support.high, wall.value_or(mesh.nodes[node]));
+  };
+  return {.drift = Curve(drift),
+          .diffusion = Curve(diffusion),
+          .kernel = kernel,
+          .diffusion_kernel = diffusion_kernel,
+          .measurement_noise = data.length * std::sqrt(solution.noise),
+          .log_likelihood = log_likelihood(solution, problem),
+          .domain = {end(mesh.frame.low_wall, 0), end(mesh.frame.high_wall, mesh.node_count() - 1)},
+          .low_wall = mesh.frame.low_wall.has_value(),
+          .high_wall = mesh.frame.high_wall.has_value()};
+}
+
+}  // namespace driftgp::detail

@@ -1,0 +1,105 @@
+#include "summary/cells.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "support/interval.hpp"
+
+namespace driftgp::detail {
+namespace {
+
+constexpr std::size_t cell_budget = 3072, cells_per_further_class = 512;
+// No merged cell holds more of the data than this, however many cells the tails ask for.
+constexpr double largest_share = 1.0 / 256;
+
+bool alike(const Cell& a, const Cell& b) {
+  return a.kind == b.kind && a.step_class == b.step_class;
+}
+
+/// The sum of squares of x in the merged cell: the k-means criterion.
+double merged_spread(const Cell& a, const Cell& b) {
+  const double time = a.time + b.time, dx = b.x - a.x;
+  return (a.xx + b.xx + a.time * (b.time / time) * dx * dx) / time * (a.count + b.count);
+}
+
+/// Merges the cheapest pairs of neighbours, in rounds, until about `target` cells are left.
+void thin(std::vector<Cell>& cells, std::size_t target, double largest_count) {
+  std::vector<double> cost, ranked;
+  while (cells.size() > target + target / 8) {
+    cost.assign(cells.size(), infinity);
+    for (std::size_t i = 0; i + 1 < cells.size(); ++i) {
+      const Cell &a = cells[i], &b = cells[i + 1];
+      if (alike(a, b) && a.count + b.count <= largest_count) cost[i] = merged_spread(a, b);
+    }
+    ranked = cost;
+    const auto rank = ranked.begin() + std::min(cells.size() - target, cells.size() / 2);
+    std::nth_element(ranked.begin(), rank, ranked.end());
+    const double dearest = std::min(*rank, std::numeric_limits<double>::max());
+
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < cells.size(); ++i, ++kept) {
+      cells[kept] = cells[i];
+      if (cost[i] <= dearest) absorb(cells[kept], cells[++i]);
+    }
+    if (kept == cells.size()) return;
+    cells.resize(kept);
+  }
+}
+
+double total_count(const std::vector<Cell>& cells) {
+  double count = 0;
+  for (const Cell& cell : cells) count += cell.count;
+  return count;
+}
+
+/// Joins the shortest neighbouring periods, so that all tend to one length.
+void thin_periods(std::vector<std::vector<Cell>>& periods) {
+  if (periods.size() <= period_count + period_count / 2) return;
+  std::vector<double> counts(periods.size());
+  std::ranges::transform(periods, counts.begin(), total_count);
+  while (periods.size() > period_count) {
+    std::size_t at = 0;
+    for (std::size_t i = 1; i + 1 < counts.size(); ++i)
+      if (counts[i] + counts[i + 1] < counts[at] + counts[at + 1]) at = i;
+    add_cells(periods[at], periods[at + 1]);
+    thin(periods[at], bands_per_period, infinity);
+    counts[at] += counts[at + 1];
+    periods.erase(periods.begin() + at + 1);
+    counts.erase(counts.begin() + at + 1);
+  }
+}
+
+}  // namespace
+
+void add_cells(std::vector<Cell>& cells, const std::vector<Cell>& more) {
+  std::vector<Cell> all;
+  all.reserve(cells.size() + more.size());
+  std::ranges::merge(cells, more, std::back_inserter(all), in_order);
+  cells = std::move(all);
+  if (cells.size() <= 2 * cell_budget) return;
+
+  std::size_t budget = cell_budget;
+  for (std::size_t i = 1; i < cells.size(); ++i) {
+    const Cell &before = cells[i - 1], &cell = cells[i];
+    const bool ordinary = cell.kind == Cell::linked || cell.kind == Cell::unlinked;
+    if (ordinary && cell.kind == before.kind && !alike(before, cell))
+      budget += cells_per_further_class;
+  }
+  if (cells.size() > 2 * budget) thin(cells, budget, largest_share * total_count(cells));
+}
+
+template <class Target, class Source>
+void add_pool(Target& target, const Source& later) {
+  if (!later.range) return;
+  target.range = hull(target.range.value_or(nowhere), *later.range);
+  add_cells(target.cells, later.cells);
+  target.periods.insert(target.periods.end(), later.periods.begin(), later.periods.end());
+  thin_periods(target.periods);
+}
+
+template void add_pool(Pool&, const Pool&);
+template void add_pool(Pool&, const SummaryState&);
+template void add_pool(SummaryState&, const Pool&);
+template void add_pool(SummaryState&, const SummaryState&);
+
+}  // namespace driftgp::detail
