@@ -63,9 +63,15 @@ void fields(Is<Posterior> auto& self, auto&& visit) {
 }
 
 void fields(Is<Report> auto& self, auto&& visit) {
-  auto& [increments, dropped, converged, iterations, warnings] = self;
+  auto& [increments, dropped, converged, iterations, warnings, notes] = self;
   visit("increments", increments), visit("dropped", dropped), visit("converged", converged);
-  visit("iterations", iterations), visit("warnings", warnings);
+  visit("iterations", iterations), visit("warnings", warnings), visit("notes", notes);
+}
+
+void fields(Is<Remark> auto& self, auto&& visit) {
+  using Text = std::conditional_t<std::is_const_v<std::remove_reference_t<decltype(self)>>,
+                                  const std::string, std::string>;
+  visit("text", static_cast<Text&>(self)), visit("code", self.code), visit("values", self.values);
 }
 
 void fields(Is<Bin> auto& self, auto&& visit) {

@@ -21,6 +21,7 @@ template <class T>
 concept Vector = std::same_as<T, std::vector<typename T::value_type>>;
 template <class T>
 concept Table = std::same_as<T, std::vector<Cell>> || std::same_as<T, std::vector<Bin>>;
+using NamedValues = decltype(Remark::values);
 
 [[noreturn]] inline void refuse_value(py::handle value, const char* name,
                                       const std::string& expected) {
@@ -56,6 +57,10 @@ py::object encode(const T& value) {
   } else if constexpr (Vector<T>) {
     py::list items;
     for (const auto& item : value) items.append(encode(item));
+    return items;
+  } else if constexpr (std::same_as<T, NamedValues>) {
+    py::dict items;
+    for (const auto& [key, number] : value) items[py::str(key)] = number;
     return items;
   } else if constexpr (std::same_as<T, Curve>) {
     return encode(value.posterior());
@@ -124,6 +129,12 @@ T decode(py::handle value, const char* name) {
     if (!py::isinstance<py::list>(value)) refuse_value(value, name, "a list");
     T items;
     for (const py::handle item : value) items.push_back(decode<typename T::value_type>(item, name));
+    return items;
+  } else if constexpr (std::same_as<T, NamedValues>) {
+    if (!py::isinstance<py::dict>(value)) refuse_value(value, name, "a dict");
+    T items;
+    for (const auto [key, number] : value.cast<py::dict>())
+      items[decode<std::string>(key, name)] = decode<double>(number, name);
     return items;
   } else if constexpr (std::same_as<T, Curve>) {
     return Curve(decode<Posterior>(value, name));

@@ -81,6 +81,11 @@ py::object field_of(const Fit& fit, const std::string& wanted) {
 
 void bind_results(py::module_& module) {
   bind_curve(module);
+  module.def("worded", [](py::handle remark, py::handle spelling) {
+    return worded(decode<Remark>(remark, "the remark"), [&](auto term, auto value) {
+      return decode<std::optional<std::string>>(spelling(term, value), "a spelling");
+    });
+  });
   py::class_<Fit>(module, "Fit")
       .def(py::init(&restore_fit))
       .def("state", encode<Fit>)

@@ -13,8 +13,8 @@
 #include "scalar/forgetting.hpp"
 #include "summary/pooled.hpp"
 #include "summary/wild.hpp"
-#include "support/message.hpp"
 #include "support/parallel.hpp"
+#include "wording/remark.hpp"
 
 namespace driftgp {
 namespace {
@@ -76,14 +76,9 @@ Fit complete(Fit fit, const Outline& data, std::vector<Bin> bins, int lag, const
   fit.bins = std::move(bins);
   fit.report.dropped = data.dropped;
   if (data.dropped > 0) {
-    const bool one = data.dropped == 1;
     fit.report.warnings.insert(
         fit.report.warnings.begin(),
-        detail::message(data.dropped, one ? " wild value lies" : " wild values lie",
-                        " far outside the range of the rest, ", data.support.low, " to ",
-                        data.support.high, ", and ", one ? "was" : "were",
-                        " dropped as missing; set outliers to \"keep\" if ",
-                        one ? "it is" : "they are", " real"));
+        remark(detail::Code::wild_values, data.dropped, data.support.low, data.support.high));
   }
   return fit;
 }
@@ -143,11 +138,7 @@ std::optional<Fit> finer_stand_in(const detail::GridFit& found, const Pooled& po
   const bool better =
       finer.log_likelihood > coarse.log_likelihood + 10 && *finer.kernel.lengthscale > 3 * finest;
   if (!better) return {};
-  finer.report.warnings.insert(
-      finer.report.warnings.begin(),
-      "the drift has more detail than the default scheme can hold, so the curves are those of "
-      "the Euler scheme, which needs a short step; if x is a phase, fit the pieces of the path "
-      "within each period as a list of recordings");
+  finer.report.warnings.insert(finer.report.warnings.begin(), remark(detail::Code::fine_detail));
   return finer;
 }
 

@@ -13,6 +13,7 @@ from driftgp._results.answers import Band, Equilibrium, PassageTime
 from driftgp._results.curve import Curve
 from driftgp._results.diagnosis import Diagnosis, Finding
 from driftgp._results.fit import Fit, Report
+from driftgp._results.remarks import Remark
 from driftgp._results.storage import load
 from driftgp._results.windows import Windows
 from driftgp._simulation import simulate
@@ -45,6 +46,7 @@ __all__ = [
     "ModelWarning",
     "PassageTime",
     "Recording",
+    "Remark",
     "Report",
     "Summary",
     "Windows",

@@ -28,5 +28,6 @@
 #include "driftgp/fit.hpp"
 #include "driftgp/options.hpp"
 #include "driftgp/recording.hpp"
+#include "driftgp/report.hpp"
 #include "driftgp/simulate.hpp"
 #include "driftgp/summary.hpp"

@@ -11,18 +11,10 @@
 #include "driftgp/execution.hpp"
 #include "driftgp/options.hpp"
 #include "driftgp/recording.hpp"
+#include "driftgp/report.hpp"
 #include "driftgp/summary.hpp"
 
 namespace driftgp {
-
-struct Report {
-  std::uint64_t increments = 0;  ///< All but those across gaps, pauses and wild values.
-  std::uint64_t dropped = 0;     ///< Wild samples treated as gaps.
-  bool converged = true;
-  int iterations = 1;
-  /// Where the data contradicts the model: what is wrong and what to try.
-  std::vector<std::string> warnings{};
-};
 
 /// One bin of the data, for drawing behind the curves: the plain moment estimates at x.
 struct Bin {

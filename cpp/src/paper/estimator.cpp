@@ -11,6 +11,7 @@
 #include "paper/recursion.hpp"
 #include "support/interval.hpp"
 #include "support/message.hpp"
+#include "wording/remark.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -56,17 +57,13 @@ bool is_finite(const Inference& found) {
 
 void add_warnings(Report& report, const Observations& observations, const Model& model) {
   if (!report.converged)
-    report.warnings.push_back(message(
-        "the Itô-1.5 iteration did not converge in ", report.iterations, " steps: the step may be ",
-        "too long for this scheme, or the kernel too rough; try scheme kolmogorov"));
+    report.warnings.push_back(remark(Code::ito_not_converged, report.iterations));
   const double unit = model.sigma * observations.step;
   const double* each = observations.diffusion.get();
   const double least = each ? *std::min_element(each, each + observations.size) : model.diffusion;
   const double variance = least * observations.step + model.noise;
   if (observations.weight * unit * unit > greatest_precision * variance)
-    report.warnings.push_back(
-        "the increments are nearly free of noise beside sigma, more so than the arithmetic can "
-        "follow: the bands are wider, and the likelihood lower, than the model's own");
+    report.warnings.push_back(remark(Code::beyond_precision));
 }
 
 Fit fit_drift(const Observations& observations, const Plan& plan, const Learned& learned,
@@ -145,11 +142,7 @@ Fit fit_cells(const Pooled& pooled, std::span<const Bin> bins, const std::option
   // The bent layout gives one draw of the error, so half the limit is cause for a warning.
   const Observations bent = plan.with_diffusion(observe_cells(pooled, Layout::bent), execution);
   if (distance(fit.drift, bent, learned.model, execution) > tolerable_pooling_error / 2)
-    fit.report.warnings.push_back(message(
-        "the cells of the summary are too coarse for this kernel and scheme: the drift may be off "
-        "by more ",
-        "than ", tolerable_pooling_error, " of its standard deviation; fit the recording itself, ",
-        "or use a larger nu or lengthscale"));
+    fit.report.warnings.push_back(remark(Code::coarse_cells, tolerable_pooling_error));
   return fit;
 }
 

@@ -1,9 +1,9 @@
-// Says in words where the data contradicts the model.
+// Says where the data contradicts the model.
 #pragma once
 
 #include <optional>
-#include <string>
 
+#include "driftgp/report.hpp"
 #include "scalar/solver.hpp"
 
 namespace driftgp::detail {
@@ -16,9 +16,9 @@ struct Verdict {
 };
 
 /// The most telling sign that the curves cannot be trusted, and what to try.
-std::optional<std::string> doubt(const Problem& problem, const Verdict& verdict);
+std::optional<Remark> doubt(const Problem& problem, const Verdict& verdict);
 
 /// What it means that the iteration under `scheme` has not converged, and what to try.
-std::string failure_to_converge(Scheme scheme, bool solved);
+Remark failure_to_converge(Scheme scheme, bool solved);
 
 }  // namespace driftgp::detail

@@ -8,6 +8,7 @@
 #include "scalar/search.hpp"
 #include "scalar/units.hpp"
 #include "support/message.hpp"
+#include "wording/remark.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -96,7 +97,7 @@ std::optional<GridFit> fit_fastest_clock(const Pooled& pooled, const Scaled& dat
 GridFit fit_on_grid(const Pooled& pooled, Options options, const Execution& execution) {
   const Scaled data(pooled);
   const bool exact = options.scheme == Scheme::kolmogorov;
-  std::optional<std::string> warning = exact ? check_memory(data) : std::nullopt;
+  std::optional<Remark> warning = exact ? check_memory(data) : std::nullopt;
   double noise_error = 0;
   if (exact && !options.measurement_noise) {
     const auto fast = fit_fastest_clock(pooled, data, options, execution);
@@ -107,9 +108,7 @@ GridFit fit_on_grid(const Pooled& pooled, Options options, const Execution& exec
   if (!found) {
     // Increments that spread by 1e-4 of the range keep the equations within double precision.
     found = fit_from_pilot(data, Pilot(data, 1e-8), options, noise_error, execution);
-    warning = warning.value_or(
-        "part of the recording is nearly free of noise, beside the range of x: the diffusion there "
-        "is only an upper bound");
+    warning = warning.value_or(remark(Code::nearly_noiseless));
   }
   if (!found)
     refuse("no drift and diffusion could be fitted to these samples; check that they are one ",

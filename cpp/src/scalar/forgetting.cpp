@@ -5,6 +5,7 @@
 
 #include "summary/cells.hpp"
 #include "support/message.hpp"
+#include "wording/remark.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -37,7 +38,7 @@ bool has_memory(std::span<const Cell> cells, double lag) {
 
 }  // namespace
 
-std::optional<std::string> check_memory(const Scaled& data) {
+std::optional<Remark> check_memory(const Scaled& data) {
   constexpr double telling = 100, long_recording = 1000;
   if (data.count < telling * data.lag || has_memory(data.cells, data.lag)) return {};
   // With irregular times, the shortest steps may still remember.
@@ -49,17 +50,13 @@ std::optional<std::string> check_memory(const Scaled& data) {
     const Cell all = group(shorter, data.count).front();
     if (all.count >= 50 && has_memory(shorter, data.lag)) return {};
   }
-  const std::string advice =
-      message(data.lag > 1 ? "use a smaller lag or " : "",
-              "sample faster, and check that x is the state itself and not its increments");
   if (data.count >= long_recording * data.lag)
     refuse(
         "the recording has no memory: each sample is independent of the one before, so it shows no "
         "law of motion; ",
-        advice);
-  return "the recording shows no memory from one sample to the next, so the drift and the "
-         "diffusion may be any amount stronger than the curves; " +
-         advice;
+        data.lag > 1 ? "use a smaller lag or " : "",
+        "sample faster, and check that x is the state itself and not its increments");
+  return remark(Code::no_memory, data.lag > 1);
 }
 
 std::optional<double> forgetting_step(const Scaled& data) {

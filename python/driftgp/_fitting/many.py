@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from driftgp import _core
@@ -13,6 +13,7 @@ from driftgp._inputs.arrays import is_instance
 from driftgp._inputs.options import ModelOptions, model_options
 from driftgp._inputs.recordings import Source, is_single_value, source, step_in, with_clocks
 from driftgp._results.fit import Fit
+from driftgp._results.remarks import remarks
 from driftgp._support.progress import Progress, ProgressOption
 
 if TYPE_CHECKING:
@@ -85,14 +86,16 @@ def warn_about(results: Sequence[Fit | InputError], noun: str) -> None:
         warnings.warn("\n".join(concerns), ModelWarning, stacklevel=3)
 
 
-def batch_concerns(results: Sequence[Fit | InputError], noun: str) -> list[str]:
+def batch_concerns(
+    results: Sequence[Fit | InputError], noun: str, word: Callable[[str], str] = str
+) -> list[str]:
     """How many results failed and how many are in doubt, with the first reason for each."""
     failed, doubted = [], []
     for index, result in enumerate(results):
         if isinstance(result, InputError):
             failed.append((index, str(result)))
-        elif concerns := result._native.warnings():
-            doubted.append((index, concerns[0]))
+        elif concerns := remarks(result._native.warnings()):
+            doubted.append((index, word(concerns[0])))
     return [
         f"{len(cases)} of {len(results)} {noun}s {what}. "
         f"The first is {noun} {cases[0][0]}: {cases[0][1]}"

@@ -13,6 +13,7 @@ from driftgp._inputs.options import Diffusion, Matern, Method, Outliers, Scheme,
 from driftgp._inputs.recordings import prepare
 from driftgp._pooling.summary import needs_summary, summarize
 from driftgp._results.fit import Fit
+from driftgp._results.remarks import remarks
 from driftgp._support.progress import Progress, ProgressOption
 
 
@@ -77,6 +78,6 @@ def fit(
         else:
             recordings, unit, notes = prepare(x, dt, t, time_unit, missing)
             native = _core.fit(recordings, options, sampling, threads, report)
-    if concerns := native.warnings():
+    if concerns := remarks(native.warnings()):
         warnings.warn("\n".join(concerns), ModelWarning, stacklevel=2)
     return Fit(native, unit, notes, missing)

@@ -25,6 +25,7 @@ from driftgp._results.answers import (
 )
 from driftgp._results.curve import Curve
 from driftgp._results.diagnosis import Diagnosis, to_diagnosis
+from driftgp._results.remarks import Remark, remarks, with_codes
 from driftgp._results.storage import Stored, entry, provenance
 from driftgp._simulation import empty_path
 
@@ -46,10 +47,10 @@ class Report:
     """Wild samples that were treated as gaps."""
     converged: bool
     iterations: int
-    warnings: tuple[str, ...]
+    warnings: tuple[Remark, ...]
     """Where the data contradicts the model."""
     notes: tuple[str, ...]
-    """How the input was read, such as a clock that was taken as regular."""
+    """What was done that needs no action, such as taking a clock as regular."""
 
 
 class Fit(Stored):
@@ -146,7 +147,8 @@ class Fit(Stored):
     @cached_property
     def report(self) -> Report:
         fields = self._native.field("report")
-        return Report(**fields | {"warnings": tuple(fields["warnings"]), "notes": self._notes})
+        notes = (*self._notes, *remarks(fields["notes"]))
+        return Report(**fields | {"warnings": remarks(fields["warnings"]), "notes": notes})
 
     def equilibria(
         self,
@@ -305,7 +307,7 @@ class Fit(Stored):
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self._native = _core.Fit(state)
+        self._native = _core.Fit(state | {"report": with_codes(state["report"])})
         self.time_unit, self._notes = provenance(state)
         self.missing = entry(state, "missing", float | None)
 

@@ -6,22 +6,34 @@ import re
 
 import click
 
+from driftgp._results.remarks import Remark
+
 _QUOTES = "\"'"
 _SETTING = re.compile(r"\b(lag|scheme|method|diffusion|outliers|measurement_noise)=([\w\"']+)")
 _OPTION = re.compile(r"`(\w+)=`")
 
 
+def _spelling(term: str, value: str) -> str:
+    if term == "fit_windows":
+        return "driftgp windows"
+    return f"--{term.replace('_', '-')} {value}".rstrip()
+
+
 def wording(message: str | BaseException) -> str:
     """A message of the library, with each `argument=` that it names spelled as an option."""
+    if isinstance(message, Remark):
+        return message.worded(_spelling)
     if isinstance(message, MemoryError):
         return "there is not enough memory"
     if isinstance(message, OSError) and message.strerror:
         return f"{message.filename or 'cannot write'}: {message.strerror}"
-    return _OPTION.sub(lambda match: "--" + match[1].replace("_", "-"), str(message))
+    return _OPTION.sub(lambda match: _spelling(match[1], ""), str(message))
 
 
 def advice(message: object) -> str:
     """The same for the core's looser forms, such as lag=4. The message must quote no file."""
+    if isinstance(message, Remark):
+        return wording(message)
     text = str(message).replace("fit_windows", "driftgp windows")
     return wording(_SETTING.sub(lambda match: f"`{match[1]}=` {match[2].strip(_QUOTES)}", text))
 

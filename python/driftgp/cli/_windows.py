@@ -29,7 +29,7 @@ def run(file: str, window: int | None, step: int | None, settings: Settings) -> 
     )
     if not any(isinstance(each, Fit) for each in windows):
         raise InputError(f"no window could be fitted; in the first, {advice(windows[0])}")
-    concerns = [*map(wording, recording.warnings), *map(advice, batch_concerns(windows, "window"))]
+    concerns = [*map(wording, recording.warnings), *batch_concerns(windows, "window", wording)]
     for concern in concerns:
         tell("warning", concern)
 

@@ -1,0 +1,45 @@
+// Everything that the library says of a result. To add a remark, add its code here and its sentence
+// to sentences.cpp, which also names the values that it takes.
+#pragma once
+
+#include <initializer_list>
+
+#include "driftgp/report.hpp"
+
+namespace driftgp::detail {
+
+enum class Code {
+  // Notes on a fit.
+  taken_as_angle,
+  frozen_sensor,
+  lag_chosen,
+  // Warnings on a fit.
+  wild_values,
+  unsettled_diffusion,
+  no_memory,
+  nearly_noiseless,
+  coarse_rounding,
+  strong_noise,
+  wrong_given_diffusion,
+  inertia,
+  reversal,
+  no_solution,
+  rough_drift,
+  fine_detail,
+  not_converged,
+  // Warnings under the paper's schemes.
+  diffusion_not_converged,
+  ito_not_converged,
+  beyond_precision,
+  coarse_cells,
+};
+
+/// The values come in the order in which the sentence's entry names them.
+Remark remark_of(Code, std::initializer_list<double> values);
+
+template <class... Numbers>
+Remark remark(Code code, Numbers... values) {
+  return remark_of(code, {static_cast<double>(values)...});
+}
+
+}  // namespace driftgp::detail
