@@ -290,3 +290,39 @@ def test_the_damaged_emg_has_two_gaps(fit_real):
     result = fit_real("emg_healthy_damaged.txt", "-c 2 -t 1")
     assert (result["rows"], result["bad_lines"]) == (50860, [639, 41464])
     assert result["increments"] == 50859 - 4
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout")
+@pytest.mark.parametrize("mode", ["a", "r+"])
+def test_a_log_behind_standard_output_is_added_to(run, mode):
+    Path("log.txt").write_text("earlier\n")
+    command = [sys.executable, "-m", "driftgp", "fit", "a.csv", "-q", "--out", "/dev/stdout"]
+    with Path("log.txt").open(mode) as log:
+        log.seek(0, os.SEEK_END)
+        subprocess.run(command, stdout=log, check=True)
+    lines = Path("log.txt").read_text().splitlines()
+    assert lines[:2] == ["earlier", ",".join(CURVES)]
+    assert lines[202].startswith("a.csv: 3,000 rows")
+
+
+def test_a_read_only_file_is_kept(run):
+    Path("kept").write_text("old")
+    Path("kept").chmod(0o444)
+    assert "permission denied" in run("fit a.csv --save kept").err
+    with pytest.raises(PermissionError, match="kept"):
+        driftgp.fit(X, DT).save("kept")
+    assert Path("kept").read_text() == "old"
+
+
+def test_a_picture_needs_no_backend_of_the_environment(run):
+    command = [sys.executable, "-m", "driftgp", "fit", "a.csv", "-q", "--plot", "a.png"]
+    subprocess.check_output(command, env=os.environ | {"MPLBACKEND": "not-installed"})
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_demo_runs_without_matplotlib(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    status, out, _ = run("demo")
+    assert status == 0
+    assert "Mean time from -1 to 1" in out
+    assert not Path("driftgp-demo.png").exists()

@@ -105,9 +105,7 @@ def windows(file: str, window: int | None, step: int | None, **options: Any) -> 
 def demo(output: str) -> int:
     """Fit and draw a simulated double well and real sunspots."""
     from driftgp.cli._demo import run
-    from driftgp.cli._outputs import check_targets
 
-    check_targets([("--plot", output)], inputs=[])
     run(output)
     return 0
 

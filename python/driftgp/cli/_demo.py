@@ -13,7 +13,7 @@ import numpy as np
 from driftgp._fitting.single import fit
 from driftgp._results.plotting import panels
 from driftgp._simulation import simulate
-from driftgp.cli._outputs import write_picture
+from driftgp.cli._outputs import check_targets, write_picture
 
 if TYPE_CHECKING:
     from driftgp._inputs.arrays import Doubles
@@ -32,6 +32,9 @@ def sunspots() -> Doubles:
 
 def run(output: str) -> None:
     """Prints what the default fits find, and saves their picture as `output`."""
+    can_draw = find_spec("matplotlib") is not None
+    if can_draw:
+        check_targets([("--plot", output)], inputs=[])
     print("1. A simulated double well: dx = 3(x - x^3) dt + dW, sampled every 0.1")
     well = _study(simulate(_well_drift, 1.0, 100_000, 0.1, x0=1.0, seed=0), 0.1)
     _say(f"Mean time from -1 to 1: {well.passage_time(-1, 1)}; the true value is 8.31")
@@ -40,7 +43,7 @@ def run(output: str) -> None:
     sun = _study(sunspots(), 1 / 12)
     _say("The Sun has an eleven-year cycle, so a first-order model holds only roughly.")
 
-    if find_spec("matplotlib") is None:
+    if not can_draw:
         print("\nFor a picture of the curves and their bands, install the extra `plot`.")
         return
     write_picture(output, lambda: _draw(well, sun))

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftgp._errors import InputError
-from driftgp._support.atomic import replacing
+from driftgp._support.atomic import is_read_only, replacing
 from driftgp.files._formats import BINARY_ENDINGS, expanded
 
 
@@ -33,7 +33,7 @@ def check_targets(targets: Sequence[tuple[str, str]], inputs: Sequence[str]) -> 
             raise click.UsageError(f"{option} {target}: there is no folder {path.parent}")
         if path.is_file() and _identity(target) in protected:
             raise click.UsageError(f"{option} {target} would overwrite an input")
-        if not os.access(path if path.exists() else path.parent, os.W_OK):
+        if is_read_only(path) or not (path.exists() or os.access(path.parent, os.W_OK)):
             raise click.UsageError(f"{option} {target}: permission denied")
         if path.resolve() in taken:
             raise click.UsageError(f"{option} {target} would overwrite another output")
@@ -117,6 +117,7 @@ def _identity(name: str) -> tuple[int, int] | None:
 
 
 def _check_picture(path: Path) -> None:
+    os.environ["MPLBACKEND"] = "agg"  # matplotlib fails on import if this names an absent one
     try:
         import matplotlib
         from matplotlib.backend_bases import FigureCanvasBase
