@@ -390,3 +390,12 @@ def test_any_text_is_read_or_refused(text):
         return
     assert np.isfinite(recording.x).any()
     assert not np.isinf(recording.x).any()
+
+
+def test_several_columns_share_one_clock():
+    text = with_line(table("{day},{x},{k}", "date,u,v\n"), 5, "# lost")
+    recording = read(text, ["v", 2], missing=7)
+    expected = np.column_stack([np.arange(40), X])
+    expected[3] = expected[7, 0] = np.nan
+    np.testing.assert_array_equal(recording.x, expected)
+    assert (recording.names, recording.dt) == (("v", "u"), 1)

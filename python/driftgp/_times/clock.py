@@ -60,11 +60,11 @@ class Clock:
         dtype = x.dtype if x.dtype.kind == "f" else np.result_type(x.dtype, np.float32)
         if np.ma.isMaskedArray(x):
             x = np.ma.filled(x.astype(dtype), np.nan)
-        x = np.delete(x, self.dropped) if len(self.dropped) else np.asarray(x)
+        x = np.delete(x, self.dropped, axis=0) if len(self.dropped) else np.asarray(x)
         gaps = self._gaps_among_kept()
         present = np.ones(len(x) + int(self.missed.sum()), bool)
         present[np.repeat(gaps, self.missed) + np.arange(len(present) - len(x))] = False
-        arranged = allocate(len(present), dtype)
+        arranged = allocate(len(present) * x[0].size, dtype).reshape(-1, *x.shape[1:])
         arranged[~present] = np.nan
         arranged[present] = x
         return arranged

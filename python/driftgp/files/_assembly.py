@@ -141,7 +141,7 @@ def _drop_untimed(
     if not timed.any():
         raise InputError("its column of times is empty")
     untimed = np.flatnonzero(~timed)
-    lost = untimed[~np.isnan(x[untimed])]
+    lost = untimed[~np.isnan(x[untimed].reshape(len(untimed), -1)).all(axis=1)]
     if len(lost) > max(3, len(x) / 20):
         raise InputError(f"{len(lost):,} values have no time, the first at {table.place(lost[0])}")
     if len(lost):
@@ -152,5 +152,6 @@ def _drop_untimed(
     kept = [Spool(x.dtype), Spool(stamps.dtype)]
     for spool, values in zip(kept, (x, stamps), strict=True):
         for part, keep in zip(chunks(values), chunks(timed), strict=True):
-            spool.append(part[keep])
-    return kept[0].array(), kept[1].array(), lambda k: table.place(np.flatnonzero(timed)[k])
+            spool.append(part[keep].ravel())
+    x = kept[0].array().reshape(-1, *x.shape[1:])
+    return x, kept[1].array(), lambda k: table.place(np.flatnonzero(timed)[k])

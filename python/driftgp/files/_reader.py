@@ -6,6 +6,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Literal
 
@@ -29,7 +30,7 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 def read(
     path: Source,
-    column: str | int | None = None,
+    column: str | int | Sequence[str | int] | None = None,
     *,
     time: str | int | None = None,
     dt: float | None = None,
@@ -51,6 +52,7 @@ def read(
         path: Text, a spreadsheet, .parquet, .npy, .npz, .mat or .wav; "-" for standard input; or
             an open stream of text.
         column: The values, by name or by position from 1. Needed if several columns could be.
+            A list gives `x` a column for each.
         time: The times, likewise. A single column of dates, or one named as time, is found.
         dt: The step between rows, in place of `time`.
         rate: Rows per unit of time (per second, by default), in place of `dt`.
@@ -86,11 +88,19 @@ def read(
     with Progress("read", progress) as report:
         try:
             with open_table(path, sheet, encoding, missing=words, **text_options) as table:
-                choice = choose(table, column, time, dt, age)
-                x, *times = table.load([choice.value, *choice.times], threads, report)
+                wanted: list[Any] = list(column) if isinstance(column, list | tuple) else [column]
+                choices = [choose(table, each, time, dt, age) for each in wanted]
+                choice, values = choices[0], [each.value for each in choices]
+                loaded = table.load([*values, *choice.times], threads, report)
+            x, times = loaded[0], loaded[len(values) :]
+            if isinstance(column, list | tuple):
+                x = np.column_stack(loaded[: len(values)])
+            table.notes = list(dict.fromkeys(table.notes))
             table.warnings = [_explained(each, encoding) for each in table.warnings]
             table.notes = [_explained(each, encoding) for each in table.notes]
             recording = assemble(table, choice, _without(x, numbers), times, dt, time_unit)
+            names = tuple(next(iter(table.columns[k].names), None) for k in values)
+            recording = replace(recording, names=names)
         except InputError as error:
             message = f"{source_name(path)}: {_explained(str(error), encoding)}"
             raise InputError(message) from error.__cause__
@@ -141,6 +151,8 @@ def _without(x: NDArray[Any], marks: Sequence[float]) -> NDArray[Any]:
         codes = np.array(marks, x.dtype if x.dtype.kind == "f" else np.float64)
     if not marks or not any(np.isin(part, codes).any() for part in chunks(x)):
         return x
+    if x.ndim > 1:
+        return np.where(np.isin(x, codes), np.nan, x)
     spool = Spool(np.result_type(x.dtype, np.float32))
     for part in chunks(x):
         spool.append(np.where(np.isin(part, codes), np.nan, part))

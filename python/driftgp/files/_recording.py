@@ -16,6 +16,7 @@ class Recording:
     """Samples from a file with their clock, ready for `fit`. At most one of `dt` and `t` is set."""
 
     #: Oldest first. NaN is a gap: a missing value, an unreadable line or a missed tick.
+    #: For a list of columns, it has a column for each.
     x: NDArray[Any]
     dt: float | None
     #: Strictly increasing times, where they are irregular.
@@ -34,3 +35,5 @@ class Recording:
     warnings: tuple[str, ...] = ()
     #: The file's own time stamps, where they were used.
     clock: Clock | None = field(default=None, repr=False)
+    #: The heading of each column of values.
+    names: tuple[str | None, ...] = ()
