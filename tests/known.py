@@ -31,6 +31,7 @@ def known_fit(model, support, drift_error=0.0, log_variance_error=0.0):
             "mean": np.column_stack([values, CubicSpline(knots, values)(knots, 1) / RATE]).ravel(),
             "covariance": [],
             "cross": [],
+            "period": None,
             "factor": np.tile([error, 0.0], len(knots)),
         }
 

@@ -35,7 +35,7 @@ def totals(summary):
         warnings.simplefilter("ignore", ModelWarning)
         bins = driftgp.fit(summary, **PAPER).bins
     count, x, drift, spread = (bins[key] for key in ("count", "x", "drift", "diffusion"))
-    step = summary.dt * summary.lag
+    step = summary.dt * (summary.lag or 1)
     squares = count @ ((drift * step) ** 2 + spread**2 * step)
     return count.sum(), count @ x, count @ drift * step, squares
 
@@ -44,16 +44,16 @@ def totals(summary):
 @given(
     cuts=st.lists(st.integers(0, 30_000), max_size=6),
     gaps=st.lists(st.integers(0, 29_999), max_size=30),
-    lag=st.sampled_from([1, 2, 300]),
+    lag=st.sampled_from([None, 2, 300]),
     assemble=st.sampled_from([streamed, joined]),
 )
 def test_every_increment_counts_once_whatever_the_cuts(cuts, gaps, lag, assemble):
-    x = WELL[:30_000].copy()
+    x, given, lag = WELL[:30_000].copy(), lag, lag or 1
     x[gaps] = np.nan
     gaps_so_far = np.cumsum(np.isnan(x))
     kept = (gaps_so_far[lag:] == gaps_so_far[:-lag]) & ~np.isnan(x[:-lag])
     start, y = x[:-lag][kept], (x[lag:] - x[:-lag])[kept]
-    summary = assemble(np.split(x, sorted(cuts)), lag=lag)
+    summary = assemble(np.split(x, sorted(cuts)), lag=given)
     assert summary.samples == len(x)
     np.testing.assert_allclose(totals(summary), [len(y), start.sum(), y.sum(), y @ y], rtol=1e-9)
 

@@ -78,22 +78,23 @@ def layout(value, path=""):
     return {key for name, it in items for key in (f"{path}/{name}", *layout(it, f"{path}/{name}"))}
 
 
-def stored_layout(path):
+def stored_header(path):
     with np.load(path) as archive:
-        header = json.loads(
+        return json.loads(
             archive["driftgp.json"],
             object_hook=lambda entry: archive[entry["$array"]] if "$array" in entry else entry,
         )
+
+
+def stored_layout(path):
+    header = stored_header(path)
     return header["version"], layout(header["state"])
 
 
 @pytest.mark.parametrize("name", ["kolmogorov", "ito15", "summary"])
-def test_the_keys_of_version_1_are_still_written_and_are_documented(name, tmp_path):
-    """If this fails, raise the version. The kept files are never written again."""
-    kept = KEPT / f"{name}-1.driftgp"
-    driftgp.load(kept).save(tmp_path / "again")
-    version, keys = stored_layout(kept)
-    assert stored_layout(tmp_path / "again") == (version, keys)
+def test_the_keys_that_are_written_are_documented(name, tmp_path):
+    driftgp.load(KEPT / f"{name}-1.driftgp").save(tmp_path / "again")
+    _, keys = stored_layout(tmp_path / "again")
     page = (KEPT.parents[1] / "docs" / "saved-files.md").read_text(encoding="utf-8")
     assert [key for key in keys if f"`{key.rpartition('/')[2]}`" not in page] == []
 
@@ -124,6 +125,23 @@ def test_a_summary_of_version_1_is_fitted_and_goes_on():
     assert [fit.drift(1), fit.diffusion(0)] == pytest.approx([-1, 1], abs=0.15)
 
 
+def test_a_summary_of_version_1_keeps_its_lag_beside_a_new_one():
+    rest = MODELS["ou"].simulate(20_000, 0.5)
+    old, new = driftgp.load(KEPT / "summary-1.driftgp"), driftgp.summarize(rest, 0.5)
+    for both in (old + new, new + old):
+        assert (both.lag, both.samples) == (1, 30_000)
+        assert driftgp.fit(both).report.increments == 29_998
+
+
+@pytest.mark.parametrize("name", ["kolmogorov", "summary"])
+def test_a_pickle_of_version_1_loads_as_its_file_does(name):
+    path = KEPT / f"{name}-1.driftgp"
+    loaded = driftgp.load(path)
+    unpickled = object.__new__(type(loaded))
+    unpickled.__setstate__(stored_header(path))
+    assert pickle.dumps(unpickled) == pickle.dumps(loaded)
+
+
 def rewritten(path, folder, change=lambda header: None, members=()):
     with zipfile.ZipFile(path) as old, zipfile.ZipFile(folder / "changed", "w") as new:
         header = json.loads(old.read("driftgp.json"))
@@ -137,13 +155,13 @@ def rewritten(path, folder, change=lambda header: None, members=()):
 
 
 def test_newer_files_and_pickles_are_refused(saved, tmp_path, monkeypatch):
-    newer = rewritten(saved, tmp_path, lambda header: header.update(version=2, state=None))
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+    newer = rewritten(saved, tmp_path, lambda header: header.update(version=3, state=None))
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
         driftgp.load(newer)
     with monkeypatch.context() as future:
-        future.setattr(driftgp._results.storage, "VERSION", 2)
+        future.setattr(driftgp._results.storage, "VERSION", 3)
         pickled = pickle.dumps(driftgp.load(saved))
-    with pytest.raises(InputError, match="version 2"):
+    with pytest.raises(InputError, match="version 3"):
         pickle.loads(pickled)
 
 

@@ -98,7 +98,13 @@ def test_a_refused_chunk_changes_nothing():
 def test_what_contradicts_a_summary_is_refused():
     summary = driftgp.summarize(X, 0.25, lag=2, time_unit="day")
     assert fixed_fit(summary, 0.25).lag == 2
-    for name, value in [("dt", 0.5), ("lag", 3), ("missing", 0), ("time_unit", "year")]:
+    for name, value in [
+        ("dt", 0.5),
+        ("lag", 3),
+        ("period", 1),
+        ("missing", 0),
+        ("time_unit", "year"),
+    ]:
         with pytest.raises(InputError, match=name):
             fixed_fit(summary, **{name: value})
     with pytest.raises(InputError, match="one time_unit"):
@@ -121,6 +127,34 @@ def test_dask_keeps_the_increments_across_borders():
     assert_close(timed, fixed_fit(X_UNEVEN, t=t, time_unit="hour"))
 
 
+def test_an_open_lag_can_still_be_fixed_at_one():
+    summary = driftgp.summarize(X, 0.25)
+    assert (summary.lag, driftgp.summarize(summary, lag=1).lag) == (None, 1)
+    assert driftgp.fit(summary, lag=1).drift(1) == driftgp.fit(X, 0.25, lag=1).drift(1)
+    with pytest.raises(InputError, match="lag=None, not 2"):
+        driftgp.fit(summary, lag=2)
+
+
+def ladder_totals(summary):
+    """The count and Σy of each rung, once the raw ends have been pooled too."""
+    gap = driftgp.summarize(np.full(20_000, np.nan), summary.dt)
+    arrays = (gap + summary + gap)._native.state()["arrays"]
+    rows = arrays["ladder"].reshape(-1, 13)
+    rungs = np.split(rows, np.cumsum(arrays["ladder_rows"]).astype(int)[:-1])
+    return [(rung[:, 2].sum(), rung[:, 3] @ rung[:, 5]) for rung in rungs]
+
+
+def test_dask_takes_the_same_increments_at_longer_lags():
+    x, expected = da.from_array(X, 9_999), ladder_totals(driftgp.summarize(X, 0.25))
+    assert len(expected) == 8
+    for summary in (
+        driftgp.summarize(x, 0.25),
+        driftgp.summarize(x[x < np.inf], 0.25),
+        Summary(0.25).extend(X[:51]).extend(x[51:]),
+    ):
+        np.testing.assert_allclose(ladder_totals(summary), expected, atol=1e-9)
+
+
 def test_dask_reports_progress_and_the_place_of_a_fault():
     shares = []
     driftgp.summarize(da.from_array(X, N // 4), 0.25, progress=shares.append)
@@ -139,7 +173,7 @@ def test_a_cluster_summarizes_chunks_where_they_live(monkeypatch):
         LocalCluster(2, threads_per_worker=1, scheduler_kwargs=NO_WEB_PAGES, **local) as cluster,
         Client(cluster),
     ):
-        monkeypatch.delattr(driftgp._core, "summarize")  # in this process only
+        monkeypatch.delattr(driftgp._core.Summary, "extend")  # in this process only
         fit = fixed_fit(x.persist(), 0.25)
         with pytest.raises(InputError, match="infinite"):
             fixed_fit(da.from_array(np.append(X, np.inf), 10_000), 0.25)

@@ -27,15 +27,15 @@ void fields(Is<Matern> auto& self, auto&& visit) {
 }
 
 void fields(Is<Options> auto& self, auto&& visit) {
-  auto& [scheme, method, kernel, diffusion, diffusion_kernel, noise, outliers] = self;
+  auto& [scheme, method, kernel, diffusion, diffusion_kernel, noise, outliers, exposure] = self;
   visit("scheme", scheme), visit("method", method), visit("kernel", kernel);
   visit("diffusion", diffusion), visit("diffusion_kernel", diffusion_kernel);
-  visit("measurement_noise", noise), visit("outliers", outliers);
+  visit("measurement_noise", noise), visit("outliers", outliers), visit("exposure", exposure);
 }
 
 void fields(Is<Sampling> auto& self, auto&& visit) {
-  auto& [lag, missing] = self;
-  visit("lag", lag), visit("missing", missing);
+  auto& [lag, missing, period] = self;
+  visit("lag", lag), visit("missing", missing), visit("period", period);
 }
 
 void fields(Is<Windowing> auto& self, auto&& visit) {
@@ -55,11 +55,11 @@ void fields(Is<Warp> auto& self, auto&& visit) {
 
 void fields(Is<Posterior> auto& self, auto&& visit) {
   auto& [nu, lengthscale, sigma, warp, link, offset, offset_std, knots, mean, covariance, cross,
-         factor] = self;
+         factor, period] = self;
   visit("nu", nu), visit("lengthscale", lengthscale), visit("sigma", sigma), visit("warp", warp);
   visit("link", link), visit("offset", offset), visit("offset_std", offset_std);
   visit("knots", knots), visit("mean", mean), visit("covariance", covariance);
-  visit("cross", cross), visit("factor", factor);
+  visit("cross", cross), visit("factor", factor), visit("period", period);
 }
 
 void fields(Is<Report> auto& self, auto&& visit) {
@@ -80,36 +80,29 @@ void fields(Is<Bin> auto& self, auto&& visit) {
   visit("time", time), visit("drift", drift), visit("diffusion", diffusion);
 }
 
+void fields(Is<LagEstimate> auto& self, auto&& visit) {
+  auto& [lag, b, low, high] = self;
+  visit("lag", lag), visit("b", b), visit("low", low), visit("high", high);
+}
+
 void fields(Is<Fit> auto& self, auto&& visit) {
   auto& [drift, diffusion, scheme, method, kernel, diffusion_kernel, noise, log_likelihood, support,
-         domain, low_wall, high_wall, lag, step, longest_step, tame, bins, report] = self;
+         domain, low_wall, high_wall, lag, step, longest_step, inliers, bins, report, period,
+         exposure, lags, frozen_run] = self;
   visit("drift", drift), visit("diffusion", diffusion), visit("scheme", scheme);
   visit("method", method), visit("kernel", kernel), visit("diffusion_kernel", diffusion_kernel);
   visit("measurement_noise", noise), visit("log_likelihood", log_likelihood);
   visit("support", support), visit("domain", domain);
   visit("low_wall", low_wall), visit("high_wall", high_wall), visit("lag", lag),
       visit("step", step);
-  visit("longest_step", longest_step), visit("tame", tame);
-  visit("bins", bins), visit("report", report);
-}
-
-void fields(Is<Cell> auto& self, auto&& visit) {
-  auto& [kind, step_class, count, time, x, q, p, xx, xq, qq, qp, step, sq] = self;
-  visit("kind", kind), visit("step_class", step_class), visit("count", count), visit("time", time);
-  visit("x", x), visit("q", q), visit("p", p);
-  visit("xx", xx), visit("xq", xq), visit("qq", qq), visit("qp", qp);
-  visit("step", step), visit("sq", sq);
-}
-
-void fields(Is<Stretch> auto& self, auto&& visit) {
-  auto& [x, t] = self;
-  visit("x", x), visit("t", t);
+  visit("longest_step", longest_step), visit("inliers", inliers);
+  visit("bins", bins), visit("report", report), visit("period", period);
+  visit("exposure", exposure), visit("lags", lags), visit("frozen_run", frozen_run);
 }
 
 void fields(Is<SummaryState> auto& self, auto&& visit) {
-  auto& [sampling, dt, samples, range, cells, periods, head, tail] = self;
-  visit("sampling", sampling), visit("dt", dt), visit("samples", samples), visit("range", range);
-  visit("cells", cells), visit("periods", periods), visit("head", head), visit("tail", tail);
+  auto& [sampling, dt, samples, arrays] = self;
+  visit("sampling", sampling), visit("dt", dt), visit("samples", samples), visit("arrays", arrays);
 }
 
 }  // namespace driftgp::bindings

@@ -1,10 +1,11 @@
 // Converts the public structs to and from plain Python values.
 //
-// A struct is a dict, an enumerator its name, a vector of numbers an array, and a vector of cells
-// or bins a NumPy record array. A value of the wrong kind raises InputError.
+// A struct is a dict, an enumerator its name, a vector of numbers an array, and a vector of bins
+// a NumPy record array. A value of the wrong kind raises InputError.
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -20,8 +21,9 @@ concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
 template <class T>
 concept Vector = std::same_as<T, std::vector<typename T::value_type>>;
 template <class T>
-concept Table = std::same_as<T, std::vector<Cell>> || std::same_as<T, std::vector<Bin>>;
-using NamedValues = decltype(Remark::values);
+concept Table = std::same_as<T, std::vector<Bin>>;
+template <class T>
+concept Named = std::same_as<T, std::map<std::string, typename T::mapped_type>>;
 
 [[noreturn]] inline void refuse_value(py::handle value, const char* name,
                                       const std::string& expected) {
@@ -58,9 +60,9 @@ py::object encode(const T& value) {
     py::list items;
     for (const auto& item : value) items.append(encode(item));
     return items;
-  } else if constexpr (std::same_as<T, NamedValues>) {
+  } else if constexpr (Named<T>) {
     py::dict items;
-    for (const auto& [key, number] : value) items[py::str(key)] = number;
+    for (const auto& [key, item] : value) items[key.c_str()] = encode(item);
     return items;
   } else if constexpr (std::same_as<T, Curve>) {
     return encode(value.posterior());
@@ -130,11 +132,11 @@ T decode(py::handle value, const char* name) {
     T items;
     for (const py::handle item : value) items.push_back(decode<typename T::value_type>(item, name));
     return items;
-  } else if constexpr (std::same_as<T, NamedValues>) {
+  } else if constexpr (Named<T>) {
     if (!py::isinstance<py::dict>(value)) refuse_value(value, name, "a dict");
     T items;
-    for (const auto [key, number] : value.cast<py::dict>())
-      items[decode<std::string>(key, name)] = decode<double>(number, name);
+    for (const auto& [key, item] : py::reinterpret_borrow<py::dict>(value))
+      items[decode<std::string>(key, name)] = decode<typename T::mapped_type>(item, name);
     return items;
   } else if constexpr (std::same_as<T, Curve>) {
     return Curve(decode<Posterior>(value, name));

@@ -34,18 +34,18 @@ SharedSummary combine(const SharedSummary& self, const SharedSummary& other, aut
 
 void bind_summary(py::module_& module) {
   py::class_<SharedSummary>(module, "Summary")
-      .def(py::init([](py::handle dt, py::handle sampling) {
+      .def(py::init([](py::handle dt, py::handle sampling, std::uint64_t first_sample) {
         return SharedSummary(Summary(decode<std::optional<double>>(dt, "dt"),
-                                     decode<Sampling>(sampling, "sampling")));
+                                     decode<Sampling>(sampling, "sampling"), first_sample));
       }))
       .def(py::init([](py::handle state) {
         return SharedSummary(Summary(decode<SummaryState>(state, "the summary")));
       }))
       .def("state", [](SharedSummary self) { return encode(self.current->state()); })
       .def("copy", [](SharedSummary self) { return self; })
-      .def("dt", [](SharedSummary self) { return encode(self.current->state().dt); })
-      .def("sampling", [](SharedSummary self) { return encode(self.current->state().sampling); })
-      .def("samples", [](SharedSummary self) { return self.current->state().samples; })
+      .def("dt", [](SharedSummary self) { return encode(self.current->dt()); })
+      .def("sampling", [](SharedSummary self) { return encode(self.current->sampling()); })
+      .def("samples", [](SharedSummary self) { return self.current->samples(); })
       .def("extend", extend)
       .def("concat",
            [](const SharedSummary& self, const SharedSummary& next) {

@@ -19,13 +19,15 @@
 namespace driftgp {
 namespace {
 
+using detail::Cell;
 using detail::Outline;
 using detail::Pooled;
 
 constexpr int bin_count = 40;
 
-void check_request(const Options& options, const Execution& execution) {
+void check_request(const Options& options, const Sampling& sampling, const Execution& execution) {
   detail::check_options(options);
+  detail::check_scheme_for_sampling(options, sampling);
   detail::check_threads(execution);  // Short work would never ask, and so accept any count.
 }
 
@@ -47,10 +49,10 @@ double drop_forgetful_steps(Pooled& pooled) {
 }
 
 /// Σ Δ / increments, without the rounding of the sum where that is the regular step.
-double mean_step(const std::vector<Bin>& bins, const Pooled& pooled, std::optional<double> dt) {
+double mean_step(const std::vector<Bin>& bins, const Pooled& pooled) {
   double mean = 0;
   for (const Bin& bin : bins) mean += bin.time / pooled.increments;
-  const double regular = dt.value_or(0) * pooled.lag;
+  const double regular = pooled.dt.value_or(0) * pooled.lag;
   return std::abs(mean - regular) < 1e-12 * mean ? regular : mean;
 }
 
@@ -72,8 +74,12 @@ Fit complete(Fit fit, const Outline& data, std::vector<Bin> bins, int lag, const
   fit.lag = lag;
   fit.step = data.step;
   fit.longest_step = data.longest_step;
-  fit.tame = data.tame;
+  fit.inliers = data.inliers;
+  fit.frozen_run = data.frozen_run;
+  fit.period = data.period;
+  if (options.exposure) fit.exposure = *options.exposure;
   fit.bins = std::move(bins);
+  fit.report.notes.insert(fit.report.notes.begin(), data.notes.begin(), data.notes.end());
   fit.report.dropped = data.dropped;
   if (data.dropped > 0) {
     fit.report.warnings.insert(
@@ -87,8 +93,7 @@ Fit fit_samples(std::span<const Recording> recordings, const Options& options,
                 const Sampling& sampling, const Execution& execution) {
   std::optional<Pooled> pooled;
   const auto pool = [&]() -> const Pooled& {
-    if (!pooled)
-      pooled = detail::close(summarize(recordings, sampling, execution), options.outliers);
+    if (!pooled) pooled = detail::close(recordings, sampling, options, execution);
     return *pooled;
   };
 
@@ -98,8 +103,8 @@ Fit fit_samples(std::span<const Recording> recordings, const Options& options,
       detail::may_hold_wild(recordings, sampling, increments.support()))
     data.dropped = pool().dropped;
   if (data.dropped > 0) {
-    data.tame = pool().tame;
-    increments = {recordings, sampling, execution, data.tame};
+    data.inliers = pool().inliers;
+    increments = {recordings, sampling, execution, data.inliers};
   }
   data.increments = increments.size();
   data.support = increments.support();
@@ -112,7 +117,7 @@ Fit fit_samples(std::span<const Recording> recordings, const Options& options,
   detail::check_scales(data, shows_movement(bins), options);
   const auto varying = fit_varying_diffusion(pool, options, execution);
   Fit fit = detail::fit_sorted(std::move(samples), pool, bins, varying, options, execution);
-  return complete(std::move(fit), data, std::move(bins), sampling.lag, options);
+  return complete(std::move(fit), data, std::move(bins), sampling.lag.value_or(1), options);
 }
 
 /// One of the paper's schemes, on the cells of a summary.
@@ -142,32 +147,17 @@ std::optional<Fit> finer_stand_in(const detail::GridFit& found, const Pooled& po
   return finer;
 }
 
-}  // namespace
-
-Fit fit(std::span<const Recording> recordings, const Options& options, const Sampling& sampling,
-        const Execution& execution) {
-  check_request(options, execution);
-  if (options.scheme != Scheme::kolmogorov)
-    return fit_samples(recordings, options, sampling, execution);
-  return fit(summarize(recordings, sampling, execution), options, execution);
-}
-
-Fit fit(const Recording& recording, const Options& options, const Sampling& sampling,
-        const Execution& execution) {
-  return fit(std::span(&recording, 1), options, sampling, execution);
-}
-
-Fit fit(const Summary& summary, const Options& options, const Execution& execution) {
-  check_request(options, execution);
-  detail::check_method_for_summary(options);
-  Pooled pooled = detail::close(summary, options.outliers);
+Fit fit_pooled(Pooled pooled, const Options& options, const Execution& execution) {
   Outline data{pooled.increments, pooled.dropped, pooled.support};
-  data.tame = pooled.tame;
+  data.inliers = pooled.inliers;
+  data.frozen_run = pooled.frozen_run;
+  data.period = pooled.period;
+  data.notes = pooled.notes;
   detail::check_extent(data);
   if (options.scheme == Scheme::kolmogorov) data.longest_step = drop_forgetful_steps(pooled);
 
   std::vector<Bin> bins = detail::make_bins(pooled, bin_count);
-  data.step = mean_step(bins, pooled, summary.state().dt);
+  data.step = mean_step(bins, pooled);
   detail::check_scales(data, shows_movement(bins), options);
   if (options.scheme != Scheme::kolmogorov)
     return smooth_cells(pooled, data, bins, options, execution);
@@ -176,6 +166,28 @@ Fit fit(const Summary& summary, const Options& options, const Execution& executi
   if (auto finer = finer_stand_in(found, pooled, data, bins, options, execution))
     return std::move(*finer);
   return complete(std::move(found.fit), data, std::move(bins), pooled.lag, options);
+}
+
+}  // namespace
+
+Fit fit(std::span<const Recording> recordings, const Options& options, const Sampling& sampling,
+        const Execution& execution) {
+  check_request(options, sampling, execution);
+  if (options.scheme != Scheme::kolmogorov)
+    return fit_samples(recordings, options, {sampling.lag.value_or(1), sampling.missing},
+                       execution);
+  return fit_pooled(detail::close(recordings, sampling, options, execution), options, execution);
+}
+
+Fit fit(const Recording& recording, const Options& options, const Sampling& sampling,
+        const Execution& execution) {
+  return fit(std::span(&recording, 1), options, sampling, execution);
+}
+
+Fit fit(const Summary& summary, const Options& options, const Execution& execution) {
+  check_request(options, summary.sampling(), execution);
+  detail::check_method_for_summary(options);
+  return fit_pooled(detail::close(summary, options), options, execution);
 }
 
 }  // namespace driftgp

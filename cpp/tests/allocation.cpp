@@ -53,11 +53,6 @@ TEST(a_summary_is_unchanged_when_memory_runs_out) {
   std::vector<double> times(path.size());
   for (std::size_t i = 0; i < times.size(); ++i) times[i] = step * i;
   const std::span<const double> x = path, t = times;
-  const auto sizes = [](const Summary& summary) {
-    const SummaryState& state = summary.state();
-    return std::vector<std::size_t>{state.samples,       state.cells.size(),  state.periods.size(),
-                                    state.head.x.size(), state.tail.x.size(), state.tail.t.size()};
-  };
   const Summary start = summarize({.x = x.first(9'000), .t = t.first(9'000)});
   for (const std::size_t count : {100, 8'600, 9'000}) {
     Summary summary = start;
@@ -65,7 +60,8 @@ TEST(a_summary_is_unchanged_when_memory_runs_out) {
     fail_each_allocation([&] { summary.extend(x.subspan(9'000, count), t.subspan(9'000, count)); },
                          [&](bool threw) {
                            failures += threw;
-                           CHECK((sizes(summary) == sizes(start)) == threw);
+                           CHECK((summary.samples() == start.samples()) == threw);
+                           CHECK((summary.state().arrays == start.state().arrays) == threw);
                            summary = Summary(start);
                          });
     CHECK(failures > 2);

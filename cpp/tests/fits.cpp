@@ -112,7 +112,7 @@ TEST(a_fit_whose_fields_contradict_each_other_is_refused) {
       [](Fit& f) { std::swap(f.support.low, f.support.high); },
       [](Fit& f) { f.domain.high = HUGE_VAL; },
       [](Fit& f) { f.domain = {100, 101}; },
-      [](Fit& f) { f.tame.high = 0; },
+      [](Fit& f) { f.inliers.high = 0; },
       [](Fit& f) { f.lag = 0; },
       [](Fit& f) { f.step = NAN; },
       [](Fit& f) { f.longest_step = 0; },
@@ -134,12 +134,15 @@ TEST(a_fit_whose_fields_contradict_each_other_is_refused) {
 TEST(a_summary_whose_fields_contradict_each_other_is_refused) {
   const auto x = relaxing_path(20'000);
   const std::vector<void (*)(SummaryState&)> damages{
-      [](SummaryState& s) { s.range->high = 0; },
-      [](SummaryState& s) { s.range->low = -HUGE_VAL; },
-      [](SummaryState& s) { s.range.reset(); },
+      [](SummaryState& s) { s.arrays["range"][1] = 0; },
+      [](SummaryState& s) { s.arrays["range"][0] = -HUGE_VAL; },
+      [](SummaryState& s) { s.arrays["range"].clear(); },
       [](SummaryState& s) { s.samples /= 2; },
-      [](SummaryState& s) { s.cells[0].count = 1e300; },
-      [](SummaryState& s) { s = {.dt = step, .tail = s.tail}; }};
+      [](SummaryState& s) { s.arrays["cells"][2] = 1e300; },
+      [](SummaryState& s) { s.arrays["ladder_rows"][0] += 1; },
+      [](SummaryState& s) { s.arrays["tail_x"].resize(10); },
+      [](SummaryState& s) { s.arrays.erase("periods"); },
+      [](SummaryState& s) { s.sampling.lag = 1; }};
   for (const auto damage : damages) {
     SummaryState state = summarize({x, step}).state();
     damage(state);

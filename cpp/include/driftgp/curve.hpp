@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -44,6 +45,9 @@ struct Posterior {
   /// states are a Markov chain. The drift and the diffusion of one fit share z.
   /// Where it is given, `covariance` and `cross` may be left empty and are then worked out.
   std::vector<double> factor{};
+  /// If set, x is taken modulo this. There is then no warp, and the knots span one period, with
+  /// the same state at the first and the last.
+  std::optional<double> period{};
 };
 
 /// The posterior of a(x) or b(x). Immutable, cheap to copy and safe to share between threads.

@@ -56,7 +56,7 @@ struct Diagnosis {
 };
 
 /// Increments span the fit's lag, and cross nothing that the fit took as a gap: NaN, `missing`, a
-/// value outside `Fit::tame` or a step beyond `Fit::longest_step`. Throws InputError.
+/// value outside `Fit::inliers` or a step beyond `Fit::longest_step`. Throws InputError.
 Diagnosis diagnose(const Fit&, std::span<const Recording> recordings,
                    std::optional<double> missing = {}, const Execution& = {});
 Diagnosis diagnose(const Fit&, const Recording& recording, std::optional<double> missing = {},

@@ -49,8 +49,10 @@ typedef struct {
   int method;
   int constant_diffusion; /* Whether a learned b is one number, not a function. */
   int keep_outliers;
-  int lag;
-  int threads; /* 0 uses every processor. */
+  int lag;         /* 0 chooses it from the data. */
+  int threads;     /* 0 uses every processor. */
+  double period;   /* x is taken modulo this, unless it is NaN. */
+  double exposure; /* The share of each step over which the sensor averages, or NaN if unknown. */
 } driftgp_options;
 
 typedef struct {
@@ -63,6 +65,9 @@ typedef struct {
   int converged;
   int iterations;
   const char* warnings; /* One a line, or empty. Valid until the fit is freed. */
+  int lag;
+  double period; /* NaN if there is none. */
+  double exposure;
 } driftgp_report;
 
 const char* driftgp_version(void);
@@ -85,7 +90,7 @@ driftgp_status driftgp_fit_evaluate(const driftgp_fit* fit, int curve, const dou
 void driftgp_fit_free(driftgp_fit* fit);
 
 /* An empty summary of samples dt apart or, if dt is NaN, of samples with times. It keeps the lag,
- * the missing value and the threads of the options. */
+ * the missing value, the period and the threads of the options. */
 driftgp_status driftgp_summary_new(double dt, const driftgp_options* options,
                                    driftgp_summary** summary);
 /* Continues the recording. t is NULL unless dt was NaN. */

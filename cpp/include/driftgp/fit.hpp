@@ -26,6 +26,13 @@ struct Bin {
   double diffusion = 0;      ///< The root mean square of (y - drift Δ) / √Δ.
 };
 
+/// The typical b that the increments over one lag show, with its 95% band.
+struct LagEstimate {
+  int lag = 1;
+  double b = 0;
+  double low = 0, high = 0;
+};
+
 struct Fit {
   Curve drift;
   Curve diffusion;  ///< b itself, not b² or b² / 2.
@@ -45,9 +52,17 @@ struct Fit {
   /// Longer increments span a pause in the recording, and were taken as gaps. Infinite if none was.
   double longest_step = std::numeric_limits<double>::infinity();
   /// Samples outside it are wild, and were taken as gaps. Infinite if none was.
-  Interval tame{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
+  Interval inliers{-std::numeric_limits<double>::infinity(),
+                   std::numeric_limits<double>::infinity()};
   std::vector<Bin> bins{};  ///< Of the increments used, in order of x.
   Report report{};
+  /// If set, x is taken modulo this, and `support` and `domain` are one turn of the circle.
+  std::optional<double> period{};
+  double exposure = 0;  ///< The share of each step over which the sensor averages, found or given.
+  std::vector<LagEstimate> lags{};  ///< Each lag examined, in order. Empty if there was no choice.
+  /// Runs of this many equal values, but for those at an end of `support`, came from a frozen
+  /// sensor and were taken as gaps. Infinite if none was.
+  double frozen_run = std::numeric_limits<double>::infinity();
 };
 
 /// Learns a and b from independent recordings of one system. Throws InputError.

@@ -23,7 +23,8 @@ inline constexpr std::array method_names{"kf", "ukf", "ckf", "iplf", "ipls"};
 /// What is learned of b when it is not given.
 enum class Diffusion { constant, function };
 
-/// What becomes of isolated values that lie many times the data's range away.
+/// What becomes of isolated values that lie many times the data's range away, and of the runs of
+/// equal values from a frozen sensor.
 enum class Outliers { drop, keep };
 
 struct Options {
@@ -35,6 +36,9 @@ struct Options {
   /// A standard deviation. Unset: estimated under kolmogorov, zero under the paper's schemes.
   std::optional<double> measurement_noise{};
   Outliers outliers = Outliers::drop;
+  /// The share of each step, 0 to 1, over which the sensor averages. Unset: the net effect of blur
+  /// and noise is estimated under kolmogorov, and there is no blur under the paper's schemes.
+  std::optional<double> exposure{};
 };
 
 }  // namespace driftgp

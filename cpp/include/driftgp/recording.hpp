@@ -37,9 +37,12 @@ struct Recording {
 /// How samples become increments. No increment crosses a gap or joins two recordings.
 struct Sampling {
   /// Increments span this many samples. All overlapping ones are used, at weight 1 / lag.
-  int lag = 1;
+  /// Unset: chosen from the data, and 1 under the paper's schemes.
+  std::optional<int> lag{};
   /// A value that marks a gap, as NaN does.
   std::optional<double> missing{};
+  /// x is an angle or a phase, taken modulo this. Each step goes the shortest way round.
+  std::optional<double> period{};
 };
 
 /// A closed range of x.

@@ -37,8 +37,10 @@ constexpr driftgp_options defaults{.kernel = {unset, unset, unset},
                                    .method = DRIFTGP_DEFAULT_METHOD,
                                    .constant_diffusion = 0,
                                    .keep_outliers = 0,
-                                   .lag = 1,
-                                   .threads = 0};
+                                   .lag = 0,
+                                   .threads = 0,
+                                   .period = unset,
+                                   .exposure = unset};
 
 thread_local char last_error[1024];  // Fixed, so that it can report a lack of memory.
 
@@ -100,7 +102,8 @@ Options to_options(const driftgp_options& given) {
                   .kernel = to_kernel(given.kernel),
                   .diffusion_kernel = to_kernel(given.diffusion_kernel),
                   .measurement_noise = if_set(given.measurement_noise),
-                  .outliers = given.keep_outliers ? Outliers::keep : Outliers::drop};
+                  .outliers = given.keep_outliers ? Outliers::keep : Outliers::drop,
+                  .exposure = if_set(given.exposure)};
   if (given.method != DRIFTGP_DEFAULT_METHOD)
     options.method = static_cast<Method>(given.method - DRIFTGP_KF);
   if (given.constant_diffusion) options.diffusion = Diffusion::constant;
@@ -108,7 +111,10 @@ Options to_options(const driftgp_options& given) {
   return options;
 }
 
-Sampling to_sampling(const driftgp_options& given) { return {given.lag, if_set(given.missing)}; }
+Sampling to_sampling(const driftgp_options& given) {
+  return {given.lag == 0 ? std::nullopt : std::optional(given.lag), if_set(given.missing),
+          if_set(given.period)};
+}
 
 }  // namespace
 
@@ -151,7 +157,10 @@ driftgp_status driftgp_fit_report(const driftgp_fit* handle, driftgp_report* rep
         .dropped = fit.report.dropped,
         .converged = fit.report.converged,
         .iterations = fit.report.iterations,
-        .warnings = handle->warnings.c_str()};
+        .warnings = handle->warnings.c_str(),
+        .lag = fit.lag,
+        .period = fit.period.value_or(unset),
+        .exposure = fit.exposure};
   });
 }
 

@@ -25,7 +25,7 @@ class Reader {
     bool follows = false;
     for (std::size_t i = first * stride_; i < last * stride_; i += stride_) {
       const double x = read(recording, i);
-      const bool usable = contains(fit_.tame, x);
+      const bool usable = contains(fit_.inliers, x);
       if (usable && follows && !skips_a_gap(recording, i)) {
         const double step = step_to(recording, i);
         if (step <= fit_.longest_step) series.step.back() = step;
@@ -51,7 +51,7 @@ class Reader {
     if (stride_ == 1 || stride_ > static_cast<std::size_t>(fit_.lag)) return false;
     scratch_.resize(stride_);
     const double* x = read_values(recording.x, i - stride_, stride_, missing_, scratch_.data());
-    return !covers(fit_.tame, strict_range(x, stride_));
+    return !covers(fit_.inliers, strict_range(x, stride_));
   }
 
   double step_to(const Recording& recording, std::size_t i) const {

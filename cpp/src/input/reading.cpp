@@ -61,8 +61,12 @@ void check_step(double dt) {
 }
 
 void check_sampling(const Sampling& sampling) {
-  if (sampling.lag < 1 || sampling.lag > longest_lag)
-    refuse("lag must lie between 1 and ", longest_lag, ", not ", sampling.lag);
+  if (const auto lag = sampling.lag; lag && (*lag < 1 || *lag > longest_lag))
+    refuse("lag must lie between 1 and ", longest_lag, ", not ", *lag);
+  if (const auto period = sampling.period;
+      period && !(*period >= least_spread && *period <= greatest_spread))
+    refuse("period must be positive and lie between ", least_spread, " and ", greatest_spread,
+           ", not ", *period);
 }
 
 void check_clock(const Recording& recording) {

@@ -1,6 +1,7 @@
 // Reads and checks recordings, a stretch at a time.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -9,6 +10,10 @@
 
 namespace driftgp::detail {
 
+/// Bounds on the range of x. With steps from 1e-50 to 1e50, sums of squared rates then neither
+/// overflow nor underflow.
+constexpr double least_spread = 1e-75, greatest_spread = 1e75;
+
 /// `count` samples from `first` on as doubles, with NaN for masked and missing ones. Returns the
 /// caller's own memory where it has that form already, and otherwise fills and returns `scratch`.
 /// Infinite values pass: whoever meets one calls `refuse_infinite`.
@@ -16,6 +21,12 @@ const double* read_values(const Samples& samples, std::size_t first, std::size_t
                           std::optional<double> missing, double* scratch);
 
 [[noreturn]] void refuse_infinite(std::size_t position);
+
+/// The lag at which the samples are pooled.
+inline std::size_t pooled_lag(const Sampling& sampling) { return sampling.lag.value_or(1); }
+
+/// Whether two steps count as those of one regular clock, given the rounding of times.
+inline bool is_same_step(double a, double b) { return std::abs(a - b) <= 1e-3 * b; }
 
 void check_step(double dt);
 void check_sampling(const Sampling& sampling);

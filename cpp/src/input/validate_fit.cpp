@@ -46,9 +46,11 @@ void validate(const Fit& fit) {
     require(is_positive(width(range)), "its ", name, " runs from ", range.low, " to ", range.high);
   require(fit.domain.low < fit.support.high && fit.domain.high > fit.support.low,
           "its domain misses its support");
-  require(covers(fit.tame, fit.support), "its tame range does not cover its support");
+  require(fit.period || covers(fit.inliers, fit.support), "its inliers do not cover its support");
 
-  check_sampling({fit.lag});
+  check_sampling({.lag = fit.lag, .period = fit.period});
+  require(fit.exposure >= 0 && fit.exposure <= 1, "its exposure is ", fit.exposure);
+  require(fit.frozen_run > 1, "its frozen_run is ", fit.frozen_run);
   require(is_positive(fit.step), "its step is ", fit.step);
   require(fit.longest_step >= fit.step, "its longest_step, ", fit.longest_step,
           ", is less than its mean step");

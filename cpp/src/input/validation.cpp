@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "input/reading.hpp"
 #include "prior/orders.hpp"
 #include "support/message.hpp"
 
@@ -10,8 +11,6 @@ namespace driftgp::detail {
 namespace {
 
 constexpr std::uint64_t fewest_increments = 8;
-// With steps from 1e-50 to 1e50, sums of squared rates then neither overflow nor underflow.
-constexpr double least_spread = 1e-75, greatest_spread = 1e75;
 // A given value may lie this factor from the scale that the data sets for it.
 constexpr double widest_ratio = 1e12;
 // Three such standard deviations of log b² are already 65 decades.
@@ -71,6 +70,13 @@ void check_options(const Options& options) {
   if (const auto r = options.measurement_noise; r && !(*r >= 0 && std::isfinite(*r)))
     refuse("measurement_noise is a standard deviation: it must be finite and not negative, not ",
            *r);
+  if (const auto share = options.exposure; share && !(*share >= 0 && *share <= 1))
+    refuse(
+        "exposure is the share of each step over which the sensor averages: it must lie between 0 "
+        "and 1, not ",
+        *share);
+  if (options.exposure > 0 && options.scheme != Scheme::kolmogorov)
+    refuse("only the default scheme, kolmogorov, allows for an exposure; leave one of them out");
   if (!options.diffusion_kernel) return;
   if (!diffusion_varies(options))
     refuse("diffusion_kernel is the prior of a diffusion that varies with x; ",
@@ -78,6 +84,11 @@ void check_options(const Options& options) {
   if (const auto sigma = options.diffusion_kernel->sigma; sigma > greatest_log_sigma)
     refuse("sigma of the diffusion_kernel is the spread of log b², so it must be at most ",
            greatest_log_sigma, ", not ", *sigma);
+}
+
+void check_scheme_for_sampling(const Options& options, const Sampling& sampling) {
+  if (sampling.period && options.scheme != Scheme::kolmogorov)
+    refuse("only the default scheme, kolmogorov, allows for a period; leave one of them out");
 }
 
 void check_method_for_summary(const Options& options) {

@@ -5,6 +5,7 @@
 
 #include "driftgp/options.hpp"
 #include "driftgp/recording.hpp"
+#include "driftgp/report.hpp"
 #include "support/interval.hpp"
 
 namespace driftgp::detail {
@@ -16,7 +17,10 @@ struct Outline {
   Interval support{};
   double step = 0;  ///< The mean Δ.
   double longest_step = infinity;
-  Interval tame = everywhere;
+  Interval inliers = everywhere;
+  double frozen_run = infinity;
+  std::optional<double> period{};
+  std::vector<Remark> notes{};
 };
 
 /// Whether b is to be learned as a function of x.
@@ -26,6 +30,8 @@ inline bool diffusion_varies(const Options& options) {
 
 /// Each value alone, and whether they combine.
 void check_options(const Options& options);
+/// The paper's schemes live on a line.
+void check_scheme_for_sampling(const Options& options, const Sampling& sampling);
 /// The filters that visit one sample after another cannot run on cells.
 void check_method_for_summary(const Options& options);
 /// Enough increments, over a range that is neither zero nor extreme. The step need not be set.

@@ -54,11 +54,11 @@ struct Increments::Run {
                         : recording.t[first + i + lag] - recording.t[first + i];
   }
 
-  /// Calls `visit` for each longest part that lies within `tame`.
+  /// Calls `visit` for each longest part that lies within `inliers`.
   template <class Visit>
-  void split(Interval tame, Visit visit) const {
+  void split(Interval inliers, Visit visit) const {
     for (std::size_t from = 0, to = 0; from < owned; from = ++to) {
-      while (to < length && contains(tame, x[to])) ++to;
+      while (to < length && contains(inliers, x[to])) ++to;
       if (to < length && std::isinf(x[to])) refuse_infinite(first + to);
       if (to > from)
         visit(Run{recording, first + from, x + from, std::min(to, owned) - from, to - from});
@@ -67,10 +67,10 @@ struct Increments::Run {
 };
 
 Increments::Increments(std::span<const Recording> recordings, const Sampling& sampling,
-                       const Execution& execution, Interval tame)
+                       const Execution& execution, Interval inliers)
     : recordings_(recordings),
       sampling_(sampling),
-      tame_{std::max(tame.low, every_value.low), std::min(tame.high, every_value.high)},
+      inliers_{std::max(inliers.low, every_value.low), std::min(inliers.high, every_value.high)},
       starts_{0} {
   check_sampling(sampling);
   for (const Recording& recording : recordings) {
@@ -89,7 +89,7 @@ Increments::Increments(std::span<const Recording> recordings, const Sampling& sa
 
 template <class Visit>
 void Increments::for_each_stretch(std::size_t share, Visit visit) const {
-  const std::size_t lag = sampling_.lag, longest = std::max(samples_per_stretch, lag);
+  const std::size_t lag = pooled_lag(sampling_), longest = std::max(samples_per_stretch, lag);
   const auto scratch = make_buffer<double>(longest + lag);
   const std::size_t end = std::min((share + 1) * samples_per_share, starts_.back());
   std::size_t at = share * samples_per_share;
@@ -109,8 +109,8 @@ void Increments::for_each_stretch(std::size_t share, Visit visit) const {
 template <class Visit>
 void Increments::for_each_run(std::size_t share, Visit visit) const {
   for_each_stretch(share, [&](const Run& stretch) {
-    if (shares_[share].has_gaps && !covers(tame_, strict_range(stretch.x, stretch.length))) {
-      stretch.split(tame_, visit);
+    if (shares_[share].has_gaps && !covers(inliers_, strict_range(stretch.x, stretch.length))) {
+      stretch.split(inliers_, visit);
     } else {
       visit(stretch);
     }
@@ -119,7 +119,7 @@ void Increments::for_each_run(std::size_t share, Visit visit) const {
 
 Increments::Share Increments::survey(std::size_t index) const {
   Share share;
-  const std::size_t lag = sampling_.lag;
+  const std::size_t lag = pooled_lag(sampling_);
   const auto count = [&](const Run& run, Interval range) {
     const std::size_t increments = run.increments(lag);
     for (std::size_t i = share.picks.size() * pick_spacing - share.size; i < increments;
@@ -135,9 +135,9 @@ Increments::Share Increments::survey(std::size_t index) const {
   };
   for_each_stretch(index, [&](const Run& stretch) {
     const Interval range = strict_range(stretch.x, stretch.length);
-    if (covers(tame_, range)) return count(stretch, range);
+    if (covers(inliers_, range)) return count(stretch, range);
     share.has_gaps = true;
-    stretch.split(tame_, [&](const Run& run) { count(run, strict_range(run.x, run.length)); });
+    stretch.split(inliers_, [&](const Run& run) { count(run, strict_range(run.x, run.length)); });
   });
   return share;
 }
@@ -145,7 +145,7 @@ Increments::Share Increments::survey(std::size_t index) const {
 void Increments::deal(std::size_t share, const Buckets& buckets, std::size_t* next_rows,
                       double* table) const {
   // The bound on rows matters only if someone writes to the samples meanwhile.
-  const std::size_t lag = sampling_.lag, last_row = size_ - 1;
+  const std::size_t lag = pooled_lag(sampling_), last_row = size_ - 1;
   for_each_run(share, [&](const Run& run) {
     const double* x = run.x;
     dispatch([&](auto) {
@@ -183,11 +183,12 @@ Observations Increments::sorted(const Execution& execution) const {
   // A short table has its scratch space behind it. Freeing two blocks of one size makes glibc
   // return their pages, and faulting them in again would double the time of the next fit.
   const bool own_scratch = size_ <= largest_single_bucket;
-  Observations result{.table = make_buffer<double>((own_scratch ? 2 : 1) * size_ * columns),
-                      .size = size_,
-                      .columns = columns,
-                      .step = same_step_ ? *recordings_.front().dt * sampling_.lag : mean_step(),
-                      .weight = 1.0 / sampling_.lag};
+  Observations result{
+      .table = make_buffer<double>((own_scratch ? 2 : 1) * size_ * columns),
+      .size = size_,
+      .columns = columns,
+      .step = same_step_ ? *recordings_.front().dt * pooled_lag(sampling_) : mean_step(),
+      .weight = 1.0 / pooled_lag(sampling_)};
 
   fault_in(result.table.get(), size_ * columns, execution);
 
@@ -199,7 +200,7 @@ Observations Increments::sorted(const Execution& execution) const {
     if (buckets.size() == 1) return void(*counts = shares_[share].size);
     for_each_run(share, [&](const Run& run) {
       dispatch([&](auto) {
-        buckets.for_each(run.x, run.increments(sampling_.lag),
+        buckets.for_each(run.x, run.increments(pooled_lag(sampling_)),
                          [counts](std::size_t, std::size_t bucket) { ++counts[bucket]; });
       });
     });

@@ -19,9 +19,9 @@ class Increments {
   static constexpr Interval every_value{std::numeric_limits<double>::lowest(),
                                         std::numeric_limits<double>::max()};
 
-  /// Samples outside `tame` are gaps.
+  /// Samples outside `inliers` are gaps.
   Increments(std::span<const Recording> recordings, const Sampling& sampling,
-             const Execution& execution, Interval tame = every_value);
+             const Execution& execution, Interval inliers = every_value);
 
   std::size_t size() const { return size_; }
   /// The range of the samples, those that start no increment included.
@@ -51,7 +51,7 @@ class Increments {
 
   std::span<const Recording> recordings_;
   Sampling sampling_;
-  Interval tame_;
+  Interval inliers_;
   std::vector<std::size_t> starts_;  ///< Of each recording, were they laid end to end.
   std::vector<Share> shares_;
   bool same_step_ = true;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "driftgp/summary.hpp"
+#include "summary/cell.hpp"
 #include "support/matrices.hpp"
 
 namespace driftgp::detail {

@@ -5,16 +5,16 @@
 #include <cstdint>
 
 #include "driftgp/execution.hpp"
-#include "driftgp/recording.hpp"
 #include "summary/cells.hpp"
+#include "summary/excerpt.hpp"
 
 namespace driftgp::detail {
 
-/// Pools the samples in [first, last), each with the increments into and out of it. The clock
-/// has been checked. Blocks depend on the length alone, so any number of threads gives the same
+/// Pools the samples in [first, last), each with the increments into and out of it.
+/// Blocks depend on the length alone, so any number of threads gives the same
 /// bits. `earlier` samples of the same summary set the length of a period. Throws InputError at an
 /// infinite value.
-Pool pool_samples(const Recording& recording, const Sampling& sampling, std::size_t first,
-                  std::size_t last, const Execution& execution, std::uint64_t earlier = 0);
+Pool pool_samples(const Source& source, std::size_t first, std::size_t last,
+                  const Execution& execution, std::uint64_t earlier = 0);
 
 }  // namespace driftgp::detail

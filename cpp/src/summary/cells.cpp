@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "support/circle.hpp"
 #include "support/interval.hpp"
 
 namespace driftgp::detail {
 namespace {
-
-constexpr std::size_t cell_budget = 3072, cells_per_further_class = 512;
-// No merged cell holds more of the data than this, however many cells the tails ask for.
-constexpr double largest_share = 1.0 / 256;
 
 bool alike(const Cell& a, const Cell& b) {
   return a.kind == b.kind && a.step_class == b.step_class;
@@ -61,7 +58,7 @@ void thin_periods(std::vector<std::vector<Cell>>& periods) {
     std::size_t at = 0;
     for (std::size_t i = 1; i + 1 < counts.size(); ++i)
       if (counts[i] + counts[i + 1] < counts[at] + counts[at + 1]) at = i;
-    add_cells(periods[at], periods[at + 1]);
+    add_cells(periods[at], periods[at + 1], fine);
     thin(periods[at], bands_per_period, infinity);
     counts[at] += counts[at + 1];
     periods.erase(periods.begin() + at + 1);
@@ -71,35 +68,45 @@ void thin_periods(std::vector<std::vector<Cell>>& periods) {
 
 }  // namespace
 
-void add_cells(std::vector<Cell>& cells, const std::vector<Cell>& more) {
-  std::vector<Cell> all;
-  all.reserve(cells.size() + more.size());
-  std::ranges::merge(cells, more, std::back_inserter(all), in_order);
-  cells = std::move(all);
-  if (cells.size() <= 2 * cell_budget) return;
+void add_cells(std::vector<Cell>& cells, const std::vector<Cell>& more, const Budget& budget) {
+  if (!more.empty()) {
+    std::vector<Cell> all;
+    all.reserve(cells.size() + more.size());
+    std::ranges::merge(cells, more, std::back_inserter(all), in_order);
+    cells = std::move(all);
+  }
+  if (cells.size() <= budget.most) return;
 
-  std::size_t budget = cell_budget;
+  std::size_t further = 0;
   for (std::size_t i = 1; i < cells.size(); ++i) {
     const Cell &before = cells[i - 1], &cell = cells[i];
-    const bool ordinary = cell.kind == Cell::linked || cell.kind == Cell::unlinked;
-    if (ordinary && cell.kind == before.kind && !alike(before, cell))
-      budget += cells_per_further_class;
+    if (cell.kind <= Cell::unlinked && cell.kind == before.kind && !alike(before, cell))
+      further += budget.per_further_class;
   }
-  if (cells.size() > 2 * budget) thin(cells, budget, largest_share * total_count(cells));
+  if (cells.size() > budget.most + 2 * further)
+    thin(cells, budget.kept + further, budget.largest_share * total_count(cells));
 }
 
-template <class Target, class Source>
-void add_pool(Target& target, const Source& later) {
+void wrap_pool(Pool& pool, double low, double period) {
+  const auto wrap = [&](std::vector<Cell>& cells) {
+    for (Cell& cell : cells) cell.x = wrapped(cell.x, low, period);
+    std::ranges::stable_sort(cells, in_order);
+  };
+  wrap(pool.cells);
+  std::ranges::for_each(pool.periods, wrap);
+  std::ranges::for_each(pool.ladder, wrap);
+}
+
+void add_pool(Pool& pool, const Pool& later) {
   if (!later.range) return;
-  target.range = hull(target.range.value_or(nowhere), *later.range);
-  add_cells(target.cells, later.cells);
-  target.periods.insert(target.periods.end(), later.periods.begin(), later.periods.end());
-  thin_periods(target.periods);
+  pool.range = hull(pool.range.value_or(nowhere), *later.range);
+  add_cells(pool.cells, later.cells, fine);
+  pool.periods.insert(pool.periods.end(), later.periods.begin(), later.periods.end());
+  thin_periods(pool.periods);
+  pool.ladder.resize(std::max(pool.ladder.size(), later.ladder.size()));
+  for (std::size_t rung = 0; rung < later.ladder.size(); ++rung)
+    add_cells(pool.ladder[rung], later.ladder[rung], coarse);
+  pool.ties += later.ties;
 }
-
-template void add_pool(Pool&, const Pool&);
-template void add_pool(Pool&, const SummaryState&);
-template void add_pool(SummaryState&, const Pool&);
-template void add_pool(SummaryState&, const SummaryState&);
 
 }  // namespace driftgp::detail

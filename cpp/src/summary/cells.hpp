@@ -5,20 +5,40 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <tuple>
 #include <vector>
 
-#include "driftgp/summary.hpp"
+#include "driftgp/recording.hpp"
+#include "summary/cell.hpp"
 
 namespace driftgp::detail {
 
 /// The cells of some part of a recording.
 struct Pool {
-  std::optional<Interval> range;
+  std::optional<Interval> range;  ///< Of the samples as they were given.
+  /// Each list is `in_order`. With a period, x lies in [0, period).
   std::vector<Cell> cells;
+  /// Coarse cells of successive stretches of time, which show whether the volatility clusters.
   std::vector<std::vector<Cell>> periods;
+  std::vector<std::vector<Cell>> ladder;  ///< The cells of each rung, or nothing.
+  std::uint64_t ties = 0;                 ///< Samples that equal the next, outside long runs.
 };
+
+/// A list that outgrows `most` cells is thinned to about `kept`.
+struct Budget {
+  std::size_t kept, most;
+  std::size_t per_further_class;  ///< Added to `kept` for each step class after the first.
+  /// No merged cell holds more of the data than this, however many cells the tails ask for.
+  double largest_share;
+};
+
+/// For the cells that are fitted, and for a rung. Together they keep a summary under 1 MB.
+constexpr Budget fine{3072, 5000, 512, 1.0 / 256}, coarse{176, 256, 0, 1.0 / 32};
+
+constexpr std::size_t rung_count = 8;
+constexpr std::size_t rung_lag(std::size_t rung) { return std::size_t{2} << rung; }
 
 constexpr int bands_per_period = 16;
 constexpr std::size_t period_count = 64;
@@ -47,10 +67,12 @@ inline void absorb(Cell& cell, const Cell& other) {
 }
 
 /// Merges `more` into `cells`, both in order, and thins the result if it outgrows its budget.
-void add_cells(std::vector<Cell>& cells, const std::vector<Cell>& more);
+void add_cells(std::vector<Cell>& cells, const std::vector<Cell>& more, const Budget& budget);
 
-/// Adds a later part of the recording to a Pool or a SummaryState.
-template <class Target, class Source>
-void add_pool(Target& target, const Source& later);
+/// Moves each cell into [low, low + period).
+void wrap_pool(Pool& pool, double low, double period);
+
+/// Adds a later part of the recording.
+void add_pool(Pool& pool, const Pool& later);
 
 }  // namespace driftgp::detail

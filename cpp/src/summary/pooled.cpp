@@ -4,12 +4,17 @@
 #include <cmath>
 #include <numeric>
 
-#include "summary/ends.hpp"
+#include "input/reading.hpp"
+#include "summary/kinds.hpp"
+#include "summary/state.hpp"
 #include "summary/wild.hpp"
-#include "support/interval.hpp"
+#include "support/circle.hpp"
 
 namespace driftgp::detail {
 namespace {
+
+/// A clock is regular, but for pauses, if this share of the increments have one step.
+constexpr double regular_share = 0.9;
 
 /// The cells of each class are in order already, so merging their runs sorts them.
 void sort_by_position(std::span<Cell> cells) {
@@ -20,49 +25,152 @@ void sort_by_position(std::span<Cell> cells) {
   std::inplace_merge(cells.begin(), middle, cells.end(), by_position);
 }
 
+double mean_step(const Cell& cell) { return cell.time / cell.count; }
+double mean_target(const Cell& cell) { return cell.x + cell.q * mean_step(cell); }
+
+/// Increments that are dropped end the path where they start, and start it anew where they end.
+void cut_path(Pooled& pooled, const Cell& cell) {
+  const double step = mean_step(cell), n = cell.count;
+  const auto add = [&](std::vector<Cell>& list, std::int32_t kind, double x, double squares) {
+    if (!pooled.period && !contains(pooled.inliers, x)) return;
+    if (pooled.period) x = wrapped(x, pooled.circle.low, *pooled.period);
+    list.push_back(
+        {.kind = kind, .count = n, .time = n, .x = x, .xx = std::max(squares, 0.0), .step = 1});
+  };
+  add(pooled.ends, Cell::end, cell.x, cell.xx / step);
+  add(pooled.starts, Cell::start, mean_target(cell), cell.xx / step + 2 * cell.xq + cell.qq * step);
+}
+
+/// Orders the starts and the ends, and takes out the values that both hold.
+void cancel_cuts(Pooled& pooled) {
+  auto &starts = pooled.starts, &ends = pooled.ends;
+  std::ranges::sort(starts, by_position);
+  std::ranges::sort(ends, by_position);
+  const double rounding = 1e-12 * width(pooled.support);
+  const auto is_one_value = [&](const Cell& cell) {
+    return cell.count > 0 && cell.xx <= rounding * rounding * cell.count;
+  };
+  for (auto start = starts.begin(), end = ends.begin();
+       start != starts.end() && end != ends.end();) {
+    if (!is_one_value(*start) || start->x < end->x - rounding) {
+      ++start;
+    } else if (!is_one_value(*end) || end->x < start->x - rounding) {
+      ++end;
+    } else {
+      const double both = std::min(start->count, end->count);
+      start->time = start->count -= both;
+      end->time = end->count -= both;
+    }
+  }
+  for (auto* list : {&starts, &ends})
+    std::erase_if(*list, [](const Cell& cell) { return cell.count == 0; });
+}
+
+bool is_wild(const Cell& cell, const Pooled& pooled) {
+  return !contains(pooled.inliers, cell.x) ||
+         (is_jump(cell) && !contains(pooled.inliers, mean_target(cell)));
+}
+
+/// Takes the marks off increments that are kept.
+Cell unmarked(Cell cell, const Pooled& pooled) {
+  const bool follows_wild = follows_jump(cell) && !contains(pooled.inliers, cell.x - cell.p);
+  cell.kind = follows_wild ? Cell::unlinked : role(cell);
+  if (follows_wild) cell.p = cell.qp = 0;
+  return cell;
+}
+
+/// The step that most increments share, if there is one.
+std::optional<double> regular_step(const Pooled& pooled) {
+  // Boyer and Moore's vote: a majority outlasts all that differs from it.
+  double step = 0, lead = 0, count = 0;
+  for (const Cell& cell : pooled.cells) {
+    lead += is_same_step(mean_step(cell), step) ? cell.count : -cell.count;
+    if (lead < 0) step = mean_step(cell), lead = -lead;
+  }
+  for (const Cell& cell : pooled.cells)
+    if (is_same_step(mean_step(cell), step)) count += cell.count;
+  return count >= regular_share * pooled.increments ? std::optional(step) : std::nullopt;
+}
+
+void close_ladder(std::vector<std::vector<Cell>> rungs, Pooled& pooled) {
+  const auto step = rungs.empty() ? std::nullopt : regular_step(pooled);
+  for (std::size_t rung = 0; step && rung < rungs.size(); ++rung) {
+    const int lag = rung_lag(rung);
+    std::vector<Cell>& cells = rungs[rung];
+    std::erase_if(cells, [&](const Cell& cell) {
+      return is_wild(cell, pooled) || !is_same_step(mean_step(cell), lag * *step);
+    });
+    if (cells.empty()) return;
+    for (Cell& cell : cells) cell = unmarked(cell, pooled);
+    if (cells.size() > coarse.most) {
+      std::ranges::sort(cells, in_order);
+      add_cells(cells, {}, coarse);
+    }
+    sort_by_position(cells);
+    pooled.ladder.push_back({lag, std::move(cells)});
+  }
+}
+
 }  // namespace
 
-Pooled close(const Summary& summary, Outliers outliers) {
-  Pool pool = pool_whole(summary.state());
-  sort_by_position(pool.cells);
+Pooled close(const Summary& summary, const Options& options) {
+  Pool pool = pool_whole(state_of(summary));
   Pooled pooled;
-  pooled.lag = summary.state().sampling.lag;
-  pooled.tame = outliers == Outliers::drop ? find_tame(pool.cells) : everywhere;
+  pooled.lag = pooled_lag(summary.sampling());
+  pooled.dt = summary.dt();
   if (!pool.range) return pooled;
+  if ((pooled.period = summary.sampling().period)) {
+    const double low = pool.range->low < 0 ? -*pooled.period / 2 : 0;
+    pooled.circle = {low, low + *pooled.period};
+    wrap_pool(pool, low, *pooled.period);
+  }
+  sort_by_position(pool.cells);
+  if (options.outliers == Outliers::drop && !pooled.period)
+    pooled.inliers = find_inliers(pool.cells);
 
   Interval kept = nowhere;
   pooled.cells.reserve(pool.cells.size());
-  for (Cell cell : pool.cells) {
-    if (!contains(pooled.tame, cell.x)) {
+  for (const Cell& cell : pool.cells) {
+    if (contains(pooled.inliers, cell.x)) {
+      kept = {std::min(kept.low, cell.x), cell.x};
+    } else if (cell.kind != Cell::start) {
       pooled.dropped += cell.count;
-      continue;
     }
-    kept = {std::min(kept.low, cell.x), cell.x};
-    if (cell.kind == Cell::unlinked) pooled.starts.push_back(cell);
-    if (cell.kind == Cell::end) {
-      pooled.ends.push_back(cell);
-      continue;
+    if (is_wild(cell, pooled)) {
+      if (is_jump(cell)) cut_path(pooled, cell);
+    } else if (holds_increments(cell)) {
+      pooled.increments += cell.count;
+      pooled.cells.push_back(unmarked(cell, pooled));
+    } else if (cell.kind != Cell::lone) {
+      (cell.kind == Cell::start ? pooled.starts : pooled.ends).push_back(cell);
     }
-    if (cell.kind > Cell::end) {
-      if (!contains(pooled.tame, cell.x + cell.q * cell.time / cell.count)) continue;
-      cell.kind = Cell::unlinked;
-    }
-    pooled.increments += cell.count;
-    pooled.cells.push_back(cell);
   }
-  pooled.support = {contains(pooled.tame, pool.range->low) ? pool.range->low : kept.low,
-                    contains(pooled.tame, pool.range->high) ? pool.range->high : kept.high};
+  const auto [low, high] = *pool.range;
+  pooled.support = pooled.period ? pooled.circle
+                                 : Interval{contains(pooled.inliers, low) ? low : kept.low,
+                                            contains(pooled.inliers, high) ? high : kept.high};
+  cancel_cuts(pooled);
   pooled.periods = std::move(pool.periods);
   for (auto& period : pooled.periods)
-    std::erase_if(period, [&](const Cell& cell) { return !contains(pooled.tame, cell.x); });
+    std::erase_if(period, [&](const Cell& cell) { return is_wild(cell, pooled); });
+  close_ladder(std::move(pool.ladder), pooled);
   return pooled;
+}
+
+Pooled close(std::span<const Recording> recordings, const Sampling& sampling,
+             const Options& options, const Execution& execution) {
+  return close(summarize(recordings, sampling, execution), options);
 }
 
 void drop_pauses(Pooled& pooled, double longest_step) {
   const auto is_pause = [&](const Cell& cell) { return cell.time > longest_step * cell.count; };
-  for (const Cell& cell : pooled.cells)
-    if (is_pause(cell)) pooled.increments -= cell.count;
+  for (const Cell& cell : pooled.cells) {
+    if (!is_pause(cell)) continue;
+    pooled.increments -= cell.count;
+    cut_path(pooled, cell);
+  }
   std::erase_if(pooled.cells, is_pause);
+  cancel_cuts(pooled);
 }
 
 std::vector<Bin> make_bins(const Pooled& pooled, int count) {

@@ -3,8 +3,7 @@
 #include <utility>
 
 #include "input/reading.hpp"
-#include "summary/ends.hpp"
-#include "summary/state_check.hpp"
+#include "summary/state.hpp"
 #include "support/message.hpp"
 #include "support/parallel.hpp"
 
@@ -15,26 +14,35 @@ namespace {
 /// Short recordings are gathered, with gaps between them, into stretches of about this length.
 constexpr std::size_t gathered_length = 1 << 20;
 
-void add_independent(SummaryState& state, SummaryState next) {
+void add_independent(State& state, State next) {
   if (state.samples == 0) {
     state = std::move(next);
   } else if (state.dt == next.dt) {
     append_gap(state.tail);
     join(state, next);
   } else {
-    add_pool(next, pool_whole(state));
+    add_pool(next.pool, pool_whole(state));
     next.samples += state.samples;
     state = std::move(next);
   }
 }
 
-void check_same_lag(const SummaryState& first, const SummaryState& second) {
-  if (first.sampling.lag != second.sampling.lag)
-    refuse("summaries with lags ", first.sampling.lag, " and ", second.sampling.lag,
+void check_combines(const Sampling& first, const Sampling& second) {
+  if (pooled_lag(first) != pooled_lag(second))
+    refuse("summaries with lags ", pooled_lag(first), " and ", pooled_lag(second),
            " cannot be combined; make both with one lag");
+  if (first.period != second.period)
+    refuse("summaries with different periods cannot be combined; make both with one period");
 }
 
-void check_continues(const SummaryState& state, std::span<const double> t) {
+/// A ladder that only part of the data has is of no use.
+std::unique_ptr<State> with_common_lag(State state, const Summary& first, const Summary& second) {
+  state.sampling.lag = first.sampling().lag ? first.sampling().lag : second.sampling().lag;
+  if (state.sampling.lag) state.pool.ladder.clear();
+  return std::make_unique<State>(std::move(state));
+}
+
+void check_continues(const State& state, std::span<const double> t) {
   if (state.tail.t.empty() || t.empty()) return;
   if (t.front() <= state.tail.t.back())
     refuse("times must increase, but the next piece starts at ", t.front(),
@@ -44,43 +52,63 @@ void check_continues(const SummaryState& state, std::span<const double> t) {
 
 }  // namespace
 
+const State& state_of(const Summary& summary) { return *summary.state_; }
+
 }  // namespace detail
 
 using namespace detail;
 
-Summary::Summary(std::optional<double> dt, const Sampling& sampling)
-    : Summary(SummaryState{.sampling = sampling, .dt = dt}) {}
+Summary::Summary(std::optional<double> dt, const Sampling& sampling, std::uint64_t first_sample)
+    : state_(new State{.sampling = sampling, .dt = dt, .tail = {.index = first_sample}}) {
+  check_sampling(sampling);
+  if (dt) check_step(*dt);
+}
 
-Summary::Summary(SummaryState state) : state_(std::move(state)) { check_state(state_); }
+Summary::Summary(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Summary::Summary(const Summary& other) : state_(std::make_unique<State>(*other.state_)) {}
+Summary::Summary(Summary&&) noexcept = default;
+Summary::~Summary() = default;
+
+Summary& Summary::operator=(Summary other) noexcept {
+  state_ = std::move(other.state_);
+  return *this;
+}
+
+std::optional<double> Summary::dt() const { return state_->dt; }
+const Sampling& Summary::sampling() const { return state_->sampling; }
+std::uint64_t Summary::samples() const { return state_->samples; }
 
 void Summary::extend(const Samples& x, std::span<const double> t, const Execution& execution) {
-  if (state_.dt && !t.empty())
-    refuse("this summary has the regular step ", *state_.dt, ", so it takes no times");
-  if (!state_.dt && t.empty() && x.size > 0)
+  State& state = *state_;
+  if (state.dt && !t.empty())
+    refuse("this summary has the regular step ", *state.dt, ", so it takes no times");
+  if (!state.dt && t.empty() && x.size > 0)
     refuse("this summary was made with times, so each chunk needs its times t");
-  const Recording chunk{x, state_.dt, t};
+  const Recording chunk{x, state.dt, t};
   check_clock(chunk);
-  check_continues(state_, t);
-  join(state_, make_state(chunk, state_.sampling, execution, state_.samples));
+  check_continues(state, t);
+  const std::uint64_t index = state.tail.index + state.tail.x.size();
+  join(state, make_state(chunk, state.sampling, execution, index, state.samples));
 }
 
 Summary Summary::concat(const Summary& next) const {
-  const SummaryState& later = next.state_;
-  check_same_lag(state_, later);
-  if (state_.dt != later.dt)
+  const State& later = *next.state_;
+  check_combines(sampling(), later.sampling);
+  if (dt() != later.dt)
     refuse("pieces of one recording need one clock: the same dt, or times for both; ",
            "add independent recordings with +");
-  check_continues(state_, later.head.x.empty() ? later.tail.t : later.head.t);
-  return Summary(joined(state_, later), Trusted{});
+  check_continues(*state_, later.head.x.empty() ? later.tail.t : later.head.t);
+  return Summary(with_common_lag(joined(*state_, later), *this, next));
 }
 
 Summary operator+(const Summary& first, const Summary& second) {
-  check_same_lag(first.state_, second.state_);
-  if (second.state_.samples == 0) return first;
-  Summary sum = first;
-  add_independent(sum.state_, second.state_);
-  sum.state_.sampling = second.state_.sampling;
-  return sum;
+  check_combines(first.sampling(), second.sampling());
+  if (second.samples() == 0) return first;
+  if (first.samples() == 0) return second;
+  State sum = *first.state_;
+  add_independent(sum, *second.state_);
+  sum.sampling = second.sampling();
+  return Summary(with_common_lag(std::move(sum), first, second));
 }
 
 Summary summarize(const Recording& recording, const Sampling& sampling,
@@ -97,34 +125,34 @@ Summary summarize(std::span<const Recording> recordings, const Sampling& samplin
   if (recordings.size() == 1) return summarize(recordings.front(), sampling, execution);
   check_sampling(sampling);
 
-  SummaryState state{.sampling = sampling};
+  State state{.sampling = sampling};
   Stretch gathered;
   std::uint64_t samples = 0;
   for (std::size_t i = 0; i < recordings.size(); ++i) {
     const Recording& recording = recordings[i];
-    const Execution stage = stage_of(execution, i, i + 1, recordings.size());
+    const auto stage = [&] { return stage_of(execution, i, i + 1, recordings.size()); };
     const auto is_short = [](const Recording& r) { return r.x.size < gathered_length / 2; };
     try {
       check_clock(recording);
       samples += recording.x.size;
       if (!is_short(recording)) {
-        add_independent(state, make_state(recording, sampling, stage));
+        add_independent(state, make_state(recording, sampling, stage()));
         continue;
       }
       append_gap(gathered);
-      append(gathered, copy_stretch(recording, sampling.missing, 0, recording.x.size));
+      append(gathered, recording, sampling.missing, 0, recording.x.size);
     } catch (const InputError& error) {
       refuse("recording ", i, ": ", error.what());
     }
     const bool more = i + 1 < recordings.size() && is_short(recordings[i + 1]) &&
                       recordings[i + 1].dt == recording.dt;
     if (more && gathered.x.size() < gathered_length) continue;
-    add_independent(state, make_state(view(gathered, recording.dt), sampling, stage));
+    add_independent(state, make_state(view(gathered, recording.dt), sampling, stage()));
     gathered.x.clear();
     gathered.t.clear();
   }
   state.samples = samples;
-  return Summary(std::move(state), Summary::Trusted{});
+  return Summary(std::make_unique<State>(std::move(state)));
 }
 
 }  // namespace driftgp

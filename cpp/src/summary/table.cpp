@@ -30,26 +30,30 @@ Cell make_cell(const Sums& sums, double count, std::size_t first_slot, const Lat
 
 }  // namespace
 
-void Table::add_clean(const double* x, std::size_t count, int lag, const Lattice& lattice) {
-  dispatch([=, slots = sums.data()](auto) {
+void Table::add_clean(const double* x, const double* path, std::size_t count,
+                      std::ptrdiff_t spacing, std::ptrdiff_t lag, const Lattice& lattice) {
+  const auto add_every = [=, slots = sums.data()](auto every) {
     constexpr std::size_t batch = 128;
     std::int32_t slot[batch];
     double offset[batch];
     for (std::size_t done = 0; done < count; done += batch) {
-      const double* at = x + done;
+      const double *at = x + done * every, *along = path + done * every;
       const std::ptrdiff_t size = std::min(batch, count - done);
       for (std::ptrdiff_t i = 0; i < size; ++i) {
-        const double position = lattice.position(at[i]);
+        const double position = lattice.position(at[i * every]);
         slot[i] = static_cast<std::int32_t>(position);
         offset[i] = position - slot[i];
       }
       // The next strip loads while this one is summed.
-      for (std::ptrdiff_t i = 0; i < size; i += 8)
+      for (std::ptrdiff_t i = 0; i < size && every == 1; i += 8)
         __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) +
                                                          (count + i) * sizeof(double)));
-      for (std::ptrdiff_t i = 0; i < size; ++i)
-        slots[slot[i]].add(1, offset[i], at[i + lag] - at[i], at[i] - at[i - lag]);
+      for (std::ptrdiff_t i = 0; i < size; ++i, along += every)
+        slots[slot[i]].add(1, offset[i], along[lag] - *along, *along - along[-lag]);
     }
+  };
+  dispatch([&](auto) {
+    spacing == 1 ? add_every(std::integral_constant<std::ptrdiff_t, 1>{}) : add_every(spacing);
   });
 }
 

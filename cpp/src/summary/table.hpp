@@ -61,9 +61,10 @@ struct Table {
   Table(std::int32_t its_kind, std::int32_t its_class, std::size_t slots, bool timed)
       : kind(its_kind), step_class(its_class), sums(slots), steps(timed ? slots : 0) {}
 
-  /// Adds the increments that start at x[0], …, x[count - 1]. Every sample from x[-lag] to
-  /// x[count - 1 + lag] lies in the lattice, and the step is regular.
-  void add_clean(const double* x, std::size_t count, int lag, const Lattice& lattice);
+  /// Adds `count` increments of `path` over a regular step, which start at x[0], x[spacing], ….
+  /// Those x lie in the lattice.
+  void add_clean(const double* x, const double* path, std::size_t count, std::ptrdiff_t spacing,
+                 std::ptrdiff_t lag, const Lattice& lattice);
   void add_to(Bands& bands) const;
   /// `time_unit` is the time that a weight of 1 stands for.
   void append_cells(const Lattice& lattice, double time_unit, std::vector<Cell>& cells) const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "summary/kinds.hpp"
 #include "summary/probe.hpp"
 
 namespace driftgp::detail {
@@ -11,7 +12,7 @@ namespace {
 
 /// Increments that behave like a recording: neither a jump nor a run of one value.
 double moves(const Cell& cell) {
-  return cell.kind < Cell::end && (cell.q != 0 || cell.qq > 0) ? cell.count : 0;
+  return holds_increments(cell) && !is_jump(cell) && (cell.q != 0 || cell.qq > 0) ? cell.count : 0;
 }
 
 /// The root mean square of the first few moves.
@@ -32,7 +33,7 @@ double first_spread(auto first, auto last) {
 // - a far one, unless the process is seen to move about beyond it, which makes a second cluster;
 // - a nearer one with no move at all beyond it, which dwarfs both the increments at that end and
 //   every gap within the body. Heavy tails and lattices have gaps, but no such one.
-Interval find_tame(std::span<const Cell> cells) {
+Interval find_inliers(std::span<const Cell> cells) {
   std::vector<double> moves_before(cells.size() + 1);
   for (std::size_t i = 0; i < cells.size(); ++i)
     moves_before[i + 1] = moves_before[i] + moves(cells[i]);

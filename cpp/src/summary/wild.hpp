@@ -3,15 +3,16 @@
 
 #include <span>
 
-#include "driftgp/summary.hpp"
+#include "driftgp/recording.hpp"
+#include "summary/cell.hpp"
 
 namespace driftgp::detail {
 
 /// The range outside which samples are wild, or `everywhere`. `cells` is ordered by x.
-Interval find_tame(std::span<const Cell> cells);
+Interval find_inliers(std::span<const Cell> cells);
 
 /// A quick test on a few dozen samples. If false, recordings whose samples span `range` hold no
-/// wild value; otherwise `find_tame` decides.
+/// wild value; otherwise `find_inliers` decides.
 bool may_hold_wild(std::span<const Recording> recordings, const Sampling& sampling, Interval range);
 
 }  // namespace driftgp::detail

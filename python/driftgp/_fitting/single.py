@@ -9,7 +9,15 @@ import numpy as np
 
 from driftgp import _core
 from driftgp._errors import ModelWarning
-from driftgp._inputs.options import Diffusion, Matern, Method, Outliers, Scheme, model_options
+from driftgp._inputs.options import (
+    Diffusion,
+    Matern,
+    Method,
+    Outliers,
+    Scheme,
+    model_options,
+    sampling_options,
+)
 from driftgp._inputs.recordings import prepare
 from driftgp._pooling.summary import needs_summary, summarize
 from driftgp._results.fit import Fit
@@ -28,7 +36,9 @@ def fit(
     diffusion: Diffusion = "function",
     diffusion_kernel: Matern | None = None,
     measurement_noise: float | None = None,
-    lag: int = 1,
+    exposure: float | None = None,
+    lag: int | None = None,
+    period: float | None = None,
     missing: float | None = None,
     outliers: Outliers = "drop",
     time_unit: str | None = None,
@@ -50,7 +60,11 @@ def fit(
         diffusion_kernel: The prior of log b², where b is a function.
         measurement_noise: Its standard deviation. None estimates it under "kolmogorov", and
             means zero under the other schemes.
-        lag: Use increments over this many samples, for data that is Markov only at a longer step.
+        exposure: The share of each step, 0 to 1, over which the sensor averages. None estimates
+            the net effect of blur and noise.
+        lag: Use increments over this many samples. None chooses the shortest lag at which the
+            model holds, and means 1 under the other schemes.
+        period: x is an angle or a phase, taken modulo this.
         missing: A value that marks a gap.
         outliers: Whether to "drop" or "keep" isolated values far outside the data's range.
         time_unit: What to measure dates in, such as "day"; for plain numbers, only their name.
@@ -65,9 +79,9 @@ def fit(
         ModelWarning: The data contradicts the model. The fit is the best that there is.
     """
     options = model_options(
-        scheme, method, kernel, diffusion, diffusion_kernel, measurement_noise, outliers
+        scheme, method, kernel, diffusion, diffusion_kernel, measurement_noise, outliers, exposure
     )
-    sampling: dict[str, Any] = {"lag": lag, "missing": missing}
+    sampling = sampling_options(lag, missing, period)
     with Progress("fit", progress) as report:
         if type(x) is not np.ndarray and needs_summary(x):
             pooled = summarize(

@@ -9,7 +9,7 @@ import numpy as np
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._fitting.many import as_result, warn_about
-from driftgp._inputs.options import ModelOptions, model_options
+from driftgp._inputs.options import ModelOptions, model_options, sampling_options
 from driftgp._inputs.recordings import Source, is_from_file, is_several, source
 from driftgp._results.display import INDICATORS, band_names
 from driftgp._results.windows import Windows
@@ -30,7 +30,8 @@ def fit_windows(
     *,
     t: Any = None,
     level: float = 0.95,
-    lag: int = 1,
+    lag: int | None = None,
+    period: float | None = None,
     missing: float | None = None,
     time_unit: str | None = None,
     threads: int | None = None,
@@ -52,7 +53,7 @@ def fit_windows(
     if is_from_file(x) and x.clock is not None and dt is None:
         origin = origin._replace(clock=x.clock)  # for its dates or ages
     windowing = {"window": window, "step": step, "level": level}
-    options, sampling = model_options(**model), {"lag": lag, "missing": missing}
+    options, sampling = model_options(**model), sampling_options(lag, missing, period)
     with Progress("fit_windows", progress) as report:
         rows = _core.fit_windows(origin.recording, windowing, options, sampling, threads, report)
 

@@ -32,6 +32,7 @@ class ModelOptions(TypedDict, total=False):
     diffusion_kernel: Matern | None
     measurement_noise: float | None
     outliers: Outliers
+    exposure: float | None
 
 
 def model_options(
@@ -42,6 +43,7 @@ def model_options(
     diffusion_kernel: Matern | None = None,
     measurement_noise: float | None = None,
     outliers: Outliers = "drop",
+    exposure: float | None = None,
 ) -> dict[str, Any]:
     return {
         "scheme": scheme,
@@ -51,7 +53,14 @@ def model_options(
         "diffusion_kernel": _kernel_fields(diffusion_kernel, "diffusion_kernel"),
         "measurement_noise": measurement_noise,
         "outliers": outliers,
+        "exposure": exposure,
     }
+
+
+def sampling_options(
+    lag: int | None, missing: float | None, period: float | None
+) -> dict[str, Any]:
+    return {"lag": lag, "missing": missing, "period": period}
 
 
 def _kernel_fields(kernel: Matern | None, name: str) -> dict[str, Any] | None:

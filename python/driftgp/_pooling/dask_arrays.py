@@ -13,7 +13,7 @@ import numpy as np
 
 from driftgp._errors import InputError
 from driftgp._inputs.recordings import check_shape, source
-from driftgp._pooling.summary import Summary, is_dask, summarize
+from driftgp._pooling.summary import Summary, empty_piece, is_dask
 from driftgp._times.stamps import as_stamps
 
 dask: Any = importlib.import_module("dask")
@@ -29,6 +29,7 @@ def summarize_chunks(
     unit: str | None,
     sampling: dict[str, Any],
     report: Callable[[float], None],
+    first_sample: int = 0,
 ) -> Summary:
     check_shape(x.shape)
     times: Any = itertools.repeat(None)
@@ -37,19 +38,19 @@ def summarize_chunks(
         first = t[:1000].compute()
         unit = source(np.empty(len(first)), dt, first, unit).unit  # one unit for all chunks
         times = t.to_delayed()
-    settings: dict[str, Any] = sampling | {
-        "dt": dt,
-        "time_unit": unit,
-        "threads": 1,
-        "progress": False,
-    }
     if t is None and dt is None:
         raise InputError("the step is missing: give dt, or the times t")
-    Summary(dt, **sampling)  # bad arguments fail before any work
+    if t is not None and dt is not None:
+        raise InputError("give either the step dt or the times t, not both")
+    start = functools.partial(empty_piece, dt, unit, sampling)
+    start(first_sample)  # bad arguments fail before any work
+    if sampling["lag"] is None and np.isnan(x.size):
+        x = x.copy().compute_chunk_sizes()  # The longer lags start at fixed places in the whole.
+    firsts = itertools.accumulate(map(int, np.nan_to_num(x.chunks[0])), initial=first_sample)
 
     task = functools.partial(dask.delayed, pure=False)
-    pool = task(functools.partial(_summarize_chunk, settings), name="summarize")
-    level = leaves = list(map(pool, itertools.count(), x.to_delayed(), times))
+    pool = task(functools.partial(_summarize_chunk, start), name="summarize")
+    level = leaves = list(map(pool, itertools.count(), firsts, x.to_delayed(), times))
     while len(level) > 1:
         level = [task(_concat)(*level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
     return _compute(level[0], leaves, report)
@@ -65,9 +66,11 @@ def _chunked_like(x: Any, t: Any) -> Any:
     return t.rechunk(x.chunks)
 
 
-def _summarize_chunk(settings: dict[str, Any], index: int, x: Any, t: Any) -> Summary:
+def _summarize_chunk(
+    start: Callable[[int], Summary], index: int, first: int, x: Any, t: Any
+) -> Summary:
     try:
-        return summarize(x, t=t, **settings)
+        return start(first).extend(x, t, threads=1, progress=False)
     except InputError as error:
         raise InputError(f"in chunk {index} of the Dask array, {error}") from None
 

@@ -15,6 +15,7 @@ import numpy as np
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._inputs.arrays import is_instance
+from driftgp._inputs.options import sampling_options
 from driftgp._inputs.recordings import (
     few_notes,
     gather,
@@ -56,12 +57,13 @@ class Summary(Stored):
         self,
         dt: float | None = None,
         *,
-        lag: int = 1,
+        lag: int | None = None,
+        period: float | None = None,
         missing: float | None = None,
         time_unit: str | None = None,
     ) -> None:
         dt, time_unit = step_in(dt, time_unit)
-        self._adopt(_core.Summary(dt, {"lag": lag, "missing": missing}), time_unit)
+        self._adopt(_core.Summary(dt, sampling_options(lag, missing, period), 0), time_unit)
 
     def _adopt(
         self,
@@ -82,8 +84,15 @@ class Summary(Stored):
         return self._native.dt()
 
     @property
-    def lag(self) -> int:
-        return int(self._native.sampling()["lag"])
+    def lag(self) -> int | None:
+        """None where the fit is to choose it."""
+        value: int | None = self._native.sampling()["lag"]
+        return value
+
+    @property
+    def period(self) -> float | None:
+        value: float | None = self._native.sampling()["period"]
+        return value
 
     @property
     def missing(self) -> float | None:
@@ -108,9 +117,11 @@ class Summary(Stored):
         with self._lock, Progress("extend", progress) as report:
             dt = self.dt
             if is_dask(chunk):
+                from driftgp._pooling.dask_arrays import summarize_chunks
+
                 sampling = self._native.sampling()
-                piece = summarize(
-                    chunk, dt, t=t, time_unit=self.time_unit, progress=progress, **sampling
+                piece = summarize_chunks(
+                    chunk, dt, t, self.time_unit, sampling, report, self.samples
                 )
                 whole = self.concat(piece)
                 return self._adopt(whole._native, whole.time_unit, whole._notes, whole._ends)
@@ -140,7 +151,7 @@ class Summary(Stored):
         if shift := first._shift_for(second._ends, unit):
             state = native.state()
             for end in ("head", "tail"):
-                state[end]["t"] += shift
+                state["arrays"][f"{end}_t"] += shift
             native = _core.Summary(state)
         notes = few_notes(first._notes + second._notes)
         ends = joined(first._ends, second._ends, shift)
@@ -185,7 +196,9 @@ class Summary(Stored):
 
     def __repr__(self) -> str:
         clock = "with times" if self.dt is None else f"{with_unit(self.dt, self.time_unit)} apart"
-        return f"<driftgp.Summary of {self.samples:,} samples {clock}, lag {self.lag}>"
+        given = {"lag": self.lag, "period": self.period}
+        settings = "".join(f", {name} {value:g}" for name, value in given.items() if value)
+        return f"<driftgp.Summary of {self.samples:,} samples {clock}{settings}>"
 
 
 def _made(
@@ -225,7 +238,8 @@ def summarize(
     dt: float | None = None,
     *,
     t: Any = None,
-    lag: int = 1,
+    lag: int | None = None,
+    period: float | None = None,
     missing: float | None = None,
     time_unit: str | None = None,
     threads: int | None = None,
@@ -235,12 +249,13 @@ def summarize(
 
     A Dask array is summarized where its chunks live.
     """
-    sampling: dict[str, Any] = {"lag": lag, "missing": missing}
+    sampling = sampling_options(lag, missing, period)
     if isinstance(x, Summary):
-        _check_agrees(
-            x, t, dt=dt, lag=None if lag == 1 else lag, missing=missing, time_unit=time_unit
-        )
-        return x._snapshot()
+        own = x._snapshot()
+        if lag == 1 and own.lag is None:  # Joined to a summary of lag 1, it takes that lag.
+            own = Summary(own.dt, lag=1, period=own.period, missing=own.missing).concat(own)
+        _check_agrees(own, t, dt=dt, time_unit=time_unit, **sampling)
+        return own
     if is_several(x) and needs_summary(x):
         settings: dict[str, Any] = sampling | {
             "time_unit": time_unit,
@@ -259,6 +274,12 @@ def summarize(
         native = _core.summarize(recordings, sampling, threads, report)
     ends = joined(ends_of(parts[0]), ends_of(parts[-1])) if native.dt() is None else ()
     return _made(native, unit, notes, ends)
+
+
+def empty_piece(dt: Any, unit: str | None, sampling: dict[str, Any], first_sample: int) -> Summary:
+    """A summary for the part of a recording from that sample on."""
+    step, unit = step_in(dt, unit)
+    return _made(_core.Summary(step, sampling, first_sample), unit, (), ())
 
 
 def _check_agrees(summary: Summary, t: Any, **given: Any) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from driftgp import _core
 from driftgp._inputs.arrays import Doubles, Seed, points, seed_of
+from driftgp._results.migration import upgraded_curve
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -54,7 +55,7 @@ class Curve:
         return self._native.state()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._native = _core.Curve(state)
+        self._native = _core.Curve(upgraded_curve(state))
 
     def __repr__(self) -> str:
         return "<driftgp.Curve: call it on x, or use std, interval, derivative or sample>"

@@ -25,7 +25,7 @@ from driftgp._results.answers import (
 )
 from driftgp._results.curve import Curve
 from driftgp._results.diagnosis import Diagnosis, to_diagnosis
-from driftgp._results.remarks import Remark, remarks, with_codes
+from driftgp._results.remarks import Remark, remarks
 from driftgp._results.storage import Stored, entry, provenance
 from driftgp._simulation import empty_path
 
@@ -132,7 +132,18 @@ class Fit(Stored):
 
     @property
     def lag(self) -> int:
+        """The number of samples that an increment spans, given or chosen."""
         return int(self._native.field("lag"))
+
+    @property
+    def period(self) -> float | None:
+        """That of x, where it is an angle or a phase."""
+        return cast("float | None", self._native.field("period"))
+
+    @property
+    def exposure(self) -> float:
+        """The share of each step over which the sensor averages, found or given."""
+        return float(self._native.field("exposure"))
 
     @property
     def step(self) -> float:
@@ -293,6 +304,13 @@ class Fit(Stored):
             columns[f"{name}_low"], columns[f"{name}_high"] = curve.interval(x, level)
         return columns
 
+    def lag_table(self) -> dict[str, NDArray[Any]]:
+        """The typical b with its 95% band at each lag examined. Empty if there was no choice."""
+        rows = self._native.field("lags")
+        ends = zip(display.band_names("diffusion"), ("b", "low", "high"), strict=True)
+        bands = {name: np.array([row[key] for row in rows], float) for name, key in ends}
+        return {"lag": np.array([row["lag"] for row in rows], int)} | bands
+
     def to_frame(self, xs: ArrayLike | None = None, level: float = 0.95) -> pd.DataFrame:
         """`table` as a pandas DataFrame."""
         import pandas as pd
@@ -307,7 +325,7 @@ class Fit(Stored):
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        self._native = _core.Fit(state | {"report": with_codes(state["report"])})
+        self._native = _core.Fit(state)
         self.time_unit, self._notes = provenance(state)
         self.missing = entry(state, "missing", float | None)
 

@@ -32,11 +32,3 @@ class Remark(str):
 
 def remarks(entries: Iterable[dict[str, Any]]) -> tuple[Remark, ...]:
     return tuple(Remark(**entry) for entry in entries)
-
-
-def with_codes(report: dict[str, Any]) -> dict[str, Any]:
-    """A saved report as the core takes it. Format version 1 has only the texts of warnings."""
-    if "notes" in report:
-        return report
-    warnings = [{"text": text, "code": "", "values": {}} for text in report["warnings"]]
-    return report | {"warnings": warnings, "notes": []}

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from driftgp._errors import InputError
+from driftgp._results.migration import upgraded
 
 if TYPE_CHECKING:
     from driftgp._pooling.summary import Summary
     from driftgp._results.fit import Fit
 
-VERSION = 1
+VERSION = 2
 _HEADER = "driftgp.json"
 _HEADER_NAME_AT = 30  # ZIP puts the name of its first member here
 _ARRAY = "$array"
@@ -36,7 +37,7 @@ class Stored(ABC):
 
     def __setstate__(self, header: dict[str, Any]) -> None:
         _check_version(header["version"], "this pickle")
-        self._restore(header["state"])
+        self._restore(upgraded(header))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a file that `driftgp.load` reads. It appears whole or not at all."""
@@ -130,5 +131,5 @@ def _read(file: BinaryIO, name: str) -> Fit | Summary:
         header = json.loads(text, object_hook=fetch)
     kinds: dict[str, Any] = {kind.__name__: kind for kind in Stored.__subclasses__()}
     result: Fit | Summary = object.__new__(kinds[header["kind"]])
-    result._restore(header["state"])
+    result._restore(upgraded(header))
     return result

@@ -1,0 +1,48 @@
+// Marks on the kind of a cell.
+//
+// Whether a value is wild, or a run of equal values a frozen sensor, shows only against the whole
+// recording. So the increments that may have to be dropped are marked, and pooled apart until a fit
+// decides. A kind is its role (bits 0 to 2), a hold (3 to 6), and the size class of y (7 to 19) and
+// of p (20 on) where these are jumps.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "summary/cell.hpp"
+
+namespace driftgp::detail {
+
+/// One of the constants of Cell.
+inline std::int32_t role(const Cell& cell) { return cell.kind & 7; }
+inline bool holds_increments(const Cell& cell) { return role(cell) <= Cell::unlinked; }
+
+/// Runs of equal values are told apart by the octave of their length, from the first to the last.
+constexpr std::size_t shortest_run = 16, longest_run = 256;
+
+/// The mark of an increment that starts in a run, and either stays in it or leaves it.
+inline std::uint8_t hold_mark(std::size_t run_length, bool leaves) {
+  return std::bit_width(std::min(run_length, longest_run) / shortest_run) << 4 | leaves << 3;
+}
+/// The least length of the runs in which a cell's increments start, or 0.
+inline std::size_t run_length(const Cell& cell) {
+  const int octave = cell.kind >> 4 & 7;
+  return octave == 0 ? 0 : shortest_run << (octave - 1);
+}
+inline bool stays_in_run(const Cell& cell) { return run_length(cell) > 0 && !(cell.kind & 8); }
+
+/// Jumps of one sign and octave are pooled together, so those to wild values keep to themselves.
+inline std::int32_t jump_mark(double y) {
+  return static_cast<std::int32_t>(1 + (std::bit_cast<std::uint64_t>(y) >> 52)) << 7;
+}
+/// The same, by four octaves, for the increment after a jump.
+inline std::int32_t after_jump_mark(double p) {
+  return static_cast<std::int32_t>(1 + (std::bit_cast<std::uint64_t>(p) >> 54)) << 20;
+}
+inline bool is_jump(const Cell& cell) { return (cell.kind >> 7 & 0x1fff) != 0; }
+inline bool follows_jump(const Cell& cell) { return cell.kind >> 20 != 0; }
+inline bool is_or_follows_jump(std::int32_t kind) { return kind >> 7 != 0; }
+
+}  // namespace driftgp::detail

@@ -1,0 +1,23 @@
+// Arithmetic modulo a period. NaN stays NaN.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+namespace driftgp::detail {
+
+/// The value in [low, low + period) that x stands for. One that lies there already is unchanged.
+inline double wrapped(double x, double low, double period) {
+  if (x >= low && x < low + period) return x;
+  const double inside = x - period * std::floor((x - low) / period);
+  return inside < low || inside >= low + period ? low : inside;  // Only by rounding.
+}
+
+/// The step within half a period of zero that `difference` stands for.
+inline double shortest_way(double difference, double period) {
+  if (std::abs(difference) <= period / 2) return difference;
+  const double rest = difference - period * std::nearbyint(difference / period);
+  return std::clamp(rest, -period / 2, period / 2);
+}
+
+}  // namespace driftgp::detail
