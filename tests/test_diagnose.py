@@ -1,7 +1,5 @@
 """A diagnosis passes clean recordings, however they were sampled, and names each fault."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -113,7 +111,8 @@ def test_a_long_recording_is_examined_in_part():
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_fault_is_named(fault):
-    diagnosis = diagnose(fault(50_000, seed=0), DT)
+    # By default, the fit itself takes a longer lag where that mends the fault.
+    diagnosis = diagnose(fault(50_000, seed=0), DT, lag=1)
     assert not diagnosis.ok
     assert FAULTS[fault] in kinds(diagnosis)
     assert len(diagnosis.findings) == 1 or fault is faults.hidden_variable
@@ -122,21 +121,17 @@ def test_each_fault_is_named(fault):
 
 @pytest.mark.parametrize(("damping", "frequency"), [(0.02, 3), (0.4, 20), (0.1, 100), (0.05, 200)])
 def test_oscillators_are_named_however_they_are_sampled(damping, frequency):
-    assert kinds(diagnose(faults.oscillator(30_000, 1, damping, frequency), DT)) == ["oscillation"]
+    assert kinds(diagnose(faults.oscillator(30_000, 1, damping, frequency), DT, lag=1)) == [
+        "oscillation"
+    ]
 
 
 def test_a_slow_change_is_found_and_placed_in_a_finely_sampled_recording():
     first = driftgp.simulate(lambda x: -x, 1, 2_000_000, 2e-4, 0.0, seed=1)
     second = driftgp.simulate(lambda x: -3 * x, 1, 2_000_000, 2e-4, first[-1], seed=2)
     (finding,) = diagnose(np.append(first, second), 2e-4).findings
-    place = re.search(r"The drift changes .* sample (\d+)", finding.message)
-    assert int(place[1]) == pytest.approx(2_000_000, rel=0.2)
-
-
-def test_the_suggested_lag_mends_smoothed_data():
-    x = faults.averaged(100_000, seed=1)
-    lag = int(re.search(r"lag=(\d+)", diagnose(x, DT).findings[0].advice)[1])
-    assert diagnose(x, DT, lag=lag).ok
+    assert finding.message.startswith("The drift changes")
+    assert finding.time == pytest.approx(400, rel=0.2)
 
 
 def test_a_spike_is_a_jump_and_not_a_wrap():

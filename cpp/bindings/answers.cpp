@@ -2,11 +2,6 @@
 
 namespace driftgp::bindings {
 
-constexpr auto names(Fault) {
-  return std::array{"range",  "wrapped",         "smoothed", "oscillation", "jumps",
-                    "change", "autocorrelation", "memory",   "misfit"};
-}
-
 void fields(Is<Uncertainty> auto& self, auto&& visit) {
   auto& [level, draws, seed] = self;
   visit("level", level), visit("draws", draws), visit("seed", seed);
@@ -27,23 +22,6 @@ void fields(Is<Profile> auto& self, auto&& visit) {
 void fields(Is<PassageTime> auto& self, auto&& visit) {
   auto& [value, interval, warnings] = self;
   visit("value", value), visit("interval", interval), visit("warnings", warnings);
-}
-
-void fields(Is<Finding> auto& self, auto&& visit) {
-  auto& [fault, message, advice] = self;
-  visit("kind", fault), visit("message", message), visit("advice", advice);
-}
-
-void fields(Is<Comparison> auto& self, auto&& visit) {
-  auto& [at, observed, expected, error] = self;
-  visit("at", at), visit("observed", observed), visit("expected", expected), visit("error", error);
-}
-
-void fields(Is<Diagnosis> auto& self, auto&& visit) {
-  auto& [findings, increments, autocorrelation, horizons, tails, periods, noise] = self;
-  visit("findings", findings), visit("increments", increments);
-  visit("autocorrelation", autocorrelation), visit("horizons", horizons), visit("tails", tails);
-  visit("periods", periods), visit("noise", noise);
 }
 
 }  // namespace driftgp::bindings
@@ -96,13 +74,6 @@ void bind_answers(py::module_& module) {
     const auto uncertainty = decode<Uncertainty>(band, "the band");
     return answer(threads, [&](const Execution& execution) {
       return passage_time(fit, start, target, uncertainty, execution);
-    });
-  });
-  module.def("diagnose", [](const Fit& fit, const py::list& recordings, py::handle code) {
-    const auto missing = decode<std::optional<double>>(code, "missing");
-    const std::vector<Recording> views = to_recordings(recordings);
-    return answer(py::none(), [&](const Execution& execution) {
-      return diagnose(fit, views, missing, execution);
     });
   });
   module.def("simulate_fit", [](const Fit& fit, py::handle step, py::handle start,

@@ -11,7 +11,7 @@ from driftgp._inputs.options import Matern
 from driftgp._pooling.summary import Summary, summarize
 from driftgp._results.answers import Band, Equilibrium, PassageTime
 from driftgp._results.curve import Curve
-from driftgp._results.diagnosis import Diagnosis, Finding
+from driftgp._results.diagnosis import Diagnosis, Finding, Verdict
 from driftgp._results.fit import Fit, Report
 from driftgp._results.remarks import Remark
 from driftgp._results.storage import load
@@ -49,6 +49,7 @@ __all__ = [
     "Remark",
     "Report",
     "Summary",
+    "Verdict",
     "Windows",
     "__version__",
     "fit",

@@ -3,29 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/message.hpp"
+#include "diagnose/breaks.hpp"
+#include "diagnose/crossings.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-Break drift_break(const Examination& exam, const Residuals& residuals) {
-  // Measurement noise cancels along a sum of residuals.
-  const double rho = exam.fit.measurement_noise > 0 ? autocorrelation(residuals.tame, 1).value : 0;
-  return find_break(residuals, residuals.tame, std::clamp(1 + 2 * rho, 0.2, 1.));
-}
-
-/// How often x passes between its lowest and its highest quarter.
-int crossings(const Examination& exam) {
-  const double low = exam.edges[Residuals::bands / 4 - 1],
-               high = exam.edges[3 * Residuals::bands / 4 - 1];
-  int count = 0, side = 0;
-  for (const double x : exam.data.series.x) {
-    const int now = x < low ? -1 : x > high ? 1 : side;
-    count += now * side < 0;
-    side = now;
-  }
-  return count;
-}
+/// In standard deviations of a residual: a change in their mean size that alters b by 5%.
+constexpr double noise_that_matters = 0.04;
+/// Periods that differ by this many times chance, on either side of a break, show further changes.
+constexpr double restless_periods = 3;
+/// A recording is searched for a change if it holds this share of the samples.
+constexpr double searched_share = 1. / 32;
 
 void tabulate_periods(Examination& exam) {
   const double length =
@@ -45,38 +34,159 @@ void tabulate_periods(Examination& exam) {
   }
 }
 
+/// The standard error of the log of the mean squared residual, as the periods show it.
+double error_between_periods(const Comparison& noise) {
+  RunningMean squares;
+  for (const double size : noise.observed) squares.add(size * size);
+  return squares.estimate().error / squares.mean();
+}
+
+std::vector<double> sizes_of(const Residuals& residuals) {
+  std::vector<double> sizes(residuals.tame.size());
+  std::ranges::transform(residuals.tame, sizes.begin(), [](double r) { return std::abs(r); });
+  return sizes;
+}
+
+double mean_size(const Residuals& residuals, std::size_t first, std::size_t last) {
+  RunningMean sizes;
+  for (std::size_t i = first; i < last; ++i)
+    if (residuals.series.linked(i)) sizes.add(std::abs(residuals.raw[i]));
+  return sizes.mean();
+}
+
+/// The strongest break within some parts of a series.
+struct Change : Break {
+  const Series* series = nullptr;
+  Series::Part part{};
+};
+
+/// Searches each long recording or, if `joined`, all of them laid end to end.
+struct Search {
+  const Examination& exam;
+  bool joined;
+
+  std::vector<Series::Part> parts(const Series& series) const {
+    std::vector<Series::Part> found = joined ? std::vector{series.whole()} : series.parts;
+    std::erase_if(found, [&](const Series::Part& part) {
+      return part.last - part.first < searched_share * series.size();
+    });
+    return found;
+  }
+
+  Change drift(const Twins& twins) const {
+    const Residuals& residuals = twins.data;
+    // Measurement noise cancels along a sum of residuals.
+    const double least = std::clamp(1 + 2 * autocorrelation(residuals.tame, 1).value, 0.2, 1.);
+    // Under memory, periods differ anyway, and a break must stand out from that.
+    const bool restless = exam.has(Fault::memory) || exam.has(Fault::autocorrelation);
+    const Interval quartiles{twins.edges[Residuals::bands / 4 - 1],
+                             twins.edges[3 * Residuals::bands / 4 - 1]};
+    const std::vector<Series::Part> searched = parts(residuals.series);
+    Change best;
+    for (const Series::Part& part : searched) {
+      Break found = find_break(residuals, residuals.tame, part, searched.size(), least);
+      // A path that seldom returns, like a random walk, has few samples wherever it happened to
+      // move fast. That inflates the evidence by chance; the allowance is from simulated walks.
+      const double chance =
+          1 + 1 / std::max(count_crossings(residuals.series, part, quartiles), 1.);
+      found.evidence /= std::max(chance, restless ? 2 * found.unrest : 1);
+      if (found.evidence > best.evidence) best = {found, &residuals.series, part};
+    }
+    return best;
+  }
+
+  std::optional<Change> drift() const {
+    Change best = drift(exam.fine);
+    if (&exam.wide != &exam.fine)
+      best = std::ranges::max(best, drift(exam.wide), {}, &Break::evidence);
+    return best.evidence > 1 ? std::optional(best) : std::nullopt;
+  }
+
+  std::optional<Change> noise(std::span<const double> sizes) const {
+    const std::vector<Series::Part> searched = parts(exam.data.series);
+    std::optional<Change> best;
+    for (const Series::Part& part : searched) {
+      const Break found = find_break(exam.data, sizes, part, searched.size(), 1);
+      if (found.evidence > (best ? best->evidence : 1) &&
+          found.size > noise_that_matters * exam.data.scale)
+        best = {found, &exam.data.series, part};
+    }
+    return best;
+  }
+};
+
+Remark dated(const Examination& exam, const Change& change, bool drift, bool noise, bool allowed) {
+  const Recording& recording = exam.recordings[change.part.recording];
+  const std::size_t sample = change.series->index[change.at] - change.part.offset;
+  const auto time = [&](std::size_t i) {
+    return recording.dt ? *recording.dt * i : recording.t[i];
+  };
+  return remark(Code::law_changes, drift, noise, exam.recordings.size() > 1, change.part.recording,
+                sample, time(sample), time(recording.x.size - 1) - time(0),
+                change.unrest > restless_periods, allowed);
+}
+
+/// How far the quietest or the loudest period lies from the `overall` size of the residuals. The
+/// periods are the two sides of the change, and blocks long enough to give their size to 3%.
+Departure uneven_periods(const Residuals& residuals, const Change& change, double overall) {
+  Interval sizes{1, 1};
+  const auto include = [&](std::size_t first, std::size_t last) {
+    if (const double size = mean_size(residuals, first, last) / overall; size > 0)
+      sizes = hull(sizes, {size, size});
+  };
+  include(change.part.first, change.at), include(change.at, change.part.last);
+  const std::size_t length = residuals.raw.size(), blocks = std::min<std::size_t>(length / 600, 8);
+  for (std::size_t k = 0; k < blocks; ++k) include(k * length / blocks, (k + 1) * length / blocks);
+  return {std::log(std::max(sizes.high, 1 / sizes.low)), 0,
+          remark(Code::periods_differ, sizes.low, sizes.high)};
+}
+
+/// Whether the drift differs between recordings: in its level, or in its pull towards the middle.
+bool drifts_differ(const Residuals& residuals) {
+  std::vector<double> outwards = residuals.tame;
+  for (std::size_t i = 0; i < outwards.size(); ++i)
+    outwards[i] *= residuals.band[i] - (Residuals::bands - 1) / 2.;
+  return spread_between_recordings(residuals, residuals.tame) > 0 ||
+         spread_between_recordings(residuals, outwards) > 0;
+}
+
 }  // namespace
 
-void check_change(Examination& exam, const Series& wide) {
+std::vector<Departure> check_change(Examination& exam) {
   tabulate_periods(exam);
-  Break drift = drift_break(exam, exam.data);
-  if (wide.increments() >= exam.data.count / 4) {
-    const Forecast forecast = forecast_for(exam.fit, wide, 1);
-    const Break slow =
-        drift_break(exam, Residuals(wide, forecast, exam.fit.measurement_noise, exam.edges));
-    if (slow.evidence > drift.evidence) drift = slow;
-  }
-  std::vector<double> sizes(exam.data.tame.size());
-  std::ranges::transform(exam.data.tame, sizes.begin(),
-                         [](double value) { return std::abs(value); });
-  const Break noise = find_break(exam.data, sizes, 1);
+  const std::vector<double> sizes = sizes_of(exam.data);
+  const double overall = mean_size(exam.data, 0, sizes.size());
+  const auto allowed = [&](bool drift_too) {
+    return !drift_too && exam.bands_allow(error_between_periods(exam.diagnosis.noise));
+  };
+  std::vector<Departure> departures;
 
-  // Under memory, periods differ anyway, and a break must stand out from that.
-  const bool restless = exam.has(Fault::memory) || exam.has(Fault::autocorrelation);
-  // A path that seldom returns, like a random walk, has few samples wherever it happened to move
-  // fast. That inflates the evidence by chance; the allowance is from simulated walks.
-  const double chance = 1 + 1.0 / std::max(crossings(exam), 1);
-  const bool drift_changes = drift.evidence > std::max(chance, restless ? 2 * drift.unrest : 1);
-  const bool noise_changes = noise.evidence > 1 && noise.size > 0.04 * exam.data.scale;
-  if (!drift_changes && !noise_changes) return;
-  exam.add(Fault::change,
-           message(!noise_changes  ? "The drift changes"
-                   : drift_changes ? "The drift and the noise change"
-                                   : "The noise level changes",
-                   " over time: at equal x, the increments differ before and after about sample ",
-                   static_cast<std::uint64_t>((drift_changes ? drift : noise).index),
-                   ". The recording is not stationary, and the fit averages over its regimes"),
-           "Follow the change with fit_windows, or fit the periods apart");
+  const Search within{exam, false};
+  const std::optional<Change> drift = within.drift(), noise = within.noise(sizes);
+  if (drift || noise) {
+    const bool is_allowed = allowed(drift.has_value());
+    exam.add(Fault::change,
+             dated(exam, drift ? *drift : *noise, drift.has_value(), noise.has_value(), is_allowed),
+             remark(Code::advise_windows), is_allowed);
+  }
+  if (noise) departures.push_back(uneven_periods(exam.data, *noise, overall));
+  if (exam.data.series.parts.size() < 2) return departures;
+
+  // Recordings too short to tell one by one may still differ as the list goes on.
+  const Search across{exam, true};
+  const double spread = spread_between_recordings(exam.data, sizes);
+  const bool in_noise =
+      spread > noise_that_matters / 2 * exam.data.scale || (!noise && across.noise(sizes));
+  const bool in_drift = drifts_differ(exam.wide.data) || (!drift && across.drift());
+  if (in_drift || in_noise) {
+    const bool is_allowed = allowed(in_drift);
+    exam.add(Fault::change, remark(Code::recordings_differ, in_drift, in_noise, is_allowed),
+             remark(Code::advise_many), is_allowed);
+  }
+  if (spread > 0)
+    departures.push_back(
+        {std::log1p(spread / overall), 0, remark(Code::tracks_differ, 100 * spread / overall)});
+  return departures;
 }
 
 }  // namespace driftgp::detail

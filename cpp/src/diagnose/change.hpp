@@ -1,11 +1,12 @@
-// Checks that the law is the same throughout the recording.
+// Checks that the law is the same throughout each recording, and in all of them.
 #pragma once
 
 #include "diagnose/examination.hpp"
+#include "diagnose/verdict.hpp"
 
 namespace driftgp::detail {
 
-/// `wide` spans more time in longer steps, which a slow drift needs to show itself.
-void check_change(Examination&, const Series& wide);
+/// Returns how far the noise of a period, or of a recording, departs from that of the whole.
+std::vector<Departure> check_change(Examination&);
 
 }  // namespace driftgp::detail

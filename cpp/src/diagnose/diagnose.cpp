@@ -1,15 +1,12 @@
+// A diagnosis, with its advice. Other settings are advised only if a fit with them passes.
 #include "driftgp/diagnose.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "answers/landscape.hpp"
-#include "diagnose/change.hpp"
-#include "diagnose/increments.hpp"
-#include "diagnose/memory.hpp"
-#include "diagnose/signatures.hpp"
-#include "support/interval.hpp"
-#include "support/message.hpp"
+#include "diagnose/examine.hpp"
+#include "diagnose/series.hpp"
+#include "driftgp/errors.hpp"
+#include "wording/remark.hpp"
 
 namespace driftgp {
 
@@ -17,20 +14,69 @@ using namespace detail;
 
 namespace {
 
-constexpr std::size_t fewest_increments = 20;
+/// A trial is fitted to at most this many samples.
+constexpr std::size_t trial_samples = 1 << 22;
+/// The lags tried grow by this factor, to at most `longest_trial` times the fit's own.
+constexpr int lag_factor = 4, longest_trial = 256;
 
-/// The stride at which the budget spans the recordings, or at which x moves by a third of its
-/// spread if that comes first.
-std::size_t wide_stride(const Fit& fit, std::span<const Recording> recordings,
-                        const Series& series) {
-  double samples = 0;
-  for (const Recording& recording : recordings) samples += recording.x.size;
-  RunningMean x;
-  for (const double value : series.x) x.add(value - series.x[0]);
-  const double b = fit.diffusion(series.x[0] + x.mean());
-  const double steps = x.variance() / (9 * b * b * series.long_step());
-  const double limit = std::min(samples / sample_budget, samples / recordings.size() / 16);
-  return std::max<double>(fit.lag, std::min(std::ceil(limit), steps * fit.lag));
+bool awaits_advice(const Finding& finding) { return finding.advice.code.empty(); }
+
+std::vector<Recording> leading_samples(std::span<const Recording> recordings) {
+  std::vector<Recording> kept;
+  std::size_t left = trial_samples;
+  for (Recording recording : recordings) {
+    if (left == 0) break;
+    left -= recording.x.size = std::min(recording.x.size, left);
+    if (!recording.dt) recording.t = recording.t.first(recording.x.size);
+    kept.push_back(recording);
+  }
+  return kept;
+}
+
+enum class Trial {
+  mends,
+  falls_short,
+  sees_nothing,  ///< The fit is refused, or passes only because its tests have lost their power.
+};
+
+Trial attempt(const Fit& original, std::span<const Recording> recordings, const Sampling& sampling,
+              const Execution& execution) try {
+  const Fit other = fit(recordings, {}, sampling, execution);
+  if (other.lag == original.lag && other.log_likelihood == original.log_likelihood)
+    return Trial::falls_short;
+  const Diagnosis result = examine(other, recordings, sampling.missing, execution);
+  if (result.time_scale.reason.code == "motion_unresolved" ||
+      result.forecasts.trust == Trust::cannot_tell)
+    return Trial::sees_nothing;
+  const bool works = std::ranges::none_of(result.findings, awaits_advice) &&
+                     result.landscape.trust != Trust::fails &&
+                     result.time_scale.trust != Trust::fails;
+  return works ? Trial::mends : Trial::falls_short;
+} catch (const InputError&) {
+  return Trial::sees_nothing;
+}
+
+/// Advice to use the first settings that mend the fit: the default ones, or else a longer lag.
+std::optional<Remark> find_remedy(const Fit& fit, std::span<const Recording> recordings,
+                                  std::optional<double> missing, const Execution& execution) {
+  const std::vector<Recording> kept = leading_samples(recordings);
+  Sampling sampling{.missing = missing, .period = fit.period};
+  if (attempt(fit, kept, sampling, execution) == Trial::mends) return remark(Code::advise_defaults);
+  for (int factor = lag_factor; factor <= longest_trial; factor *= lag_factor) {
+    const double lag = 1. * factor * fit.lag;
+    if (lag > trial_samples) break;
+    sampling.lag = lag;
+    const Trial trial = attempt(fit, kept, sampling, execution);
+    if (trial == Trial::mends) return remark(Code::advise_lag, lag);
+    if (trial == Trial::sees_nothing) break;
+  }
+  return {};
+}
+
+Remark without_remedy(Fault fault) {
+  return remark(fault == Fault::smoothed      ? Code::advise_raw_samples
+                : fault == Fault::oscillation ? Code::advise_second_order
+                                              : Code::advise_caution);
 }
 
 }  // namespace
@@ -38,55 +84,11 @@ std::size_t wide_stride(const Fit& fit, std::span<const Recording> recordings,
 Diagnosis diagnose(const Fit& fit, std::span<const Recording> recordings,
                    std::optional<double> missing, const Execution& execution) {
   validate(fit);
-  Series series = gather(fit, recordings, missing, fit.lag);
-  if (series.increments() < fewest_increments) {
-    refuse("a diagnosis needs at least ", fewest_increments, " increments",
-           fit.lag > 1 ? message(" of ", fit.lag, " samples each") : "", ", but there are ",
-           series.increments());
-  }
-
-  Diagnosis diagnosis;
-  auto& findings = diagnosis.findings;
-  const std::size_t stride = wide_stride(fit, recordings, series);
-  Series wide = stride > static_cast<std::size_t>(fit.lag)
-                    ? gather(fit, recordings, missing, stride)
-                    : Series{};
-  const std::optional<Finding> wrapping = find_wrapping(series);
-  if (auto filling = find_filling(series, fit.lag)) findings.push_back(std::move(*filling));
-
-  // Noise, or a wall that the fit put just inside the data, leaves samples a little outside.
-  const Interval known = hull(fit.domain, widened(fit.support, domain_padding));
-  const auto [lowest, highest] = std::ranges::minmax(series.x);
-  const double outside = cut_outside(series, known);
-  cut_outside(wide, known);
-  if (outside > 0.02 || !covers(widened(known, 1), {lowest, highest})) {
-    findings.push_back(
-        {Fault::range,
-         message("The recording leaves the range of the fit, ", position(fit, fit.support.low),
-                 " to ", position(fit, fit.support.high), ", for ", rounded(100 * outside),
-                 "% of its samples, which could not be checked"),
-         "Check its units and its code for missing values, or fit both recordings together"});
-  }
-
-  diagnosis.increments = series.increments();
-  if (diagnosis.increments >= fewest_increments) {
-    Examination examination(fit, series, diagnosis, execution);
-    check_autocorrelation(examination);
-    check_horizons(examination);
-    check_tails(examination);
-    check_change(examination, wide);
-    // Curves that are far off make every statistic fail.
-    if (!examination.scales_agree())
-      std::erase_if(findings, [](const Finding& finding) { return finding.fault >= Fault::jumps; });
-    check_curves(examination);
-  }
-  if (wrapping) findings.push_back(*wrapping);
-  std::ranges::stable_sort(findings, {}, &Finding::fault);
-  // These causes spoil the fit itself, so whatever follows them is a symptom.
-  const auto cause = std::ranges::find_if(findings, [](const Finding& finding) {
-    return finding.fault >= Fault::wrapped && finding.fault <= Fault::oscillation;
-  });
-  if (cause != findings.end()) findings.erase(cause + 1, findings.end());
+  Diagnosis diagnosis = examine(fit, recordings, missing, execution);
+  if (std::ranges::none_of(diagnosis.findings, awaits_advice)) return diagnosis;
+  const std::optional<Remark> remedy = find_remedy(fit, recordings, missing, execution);
+  for (Finding& finding : diagnosis.findings)
+    if (awaits_advice(finding)) finding.advice = remedy.value_or(without_remedy(finding.fault));
   return diagnosis;
 }
 

@@ -2,28 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 
 #include "diagnose/twin.hpp"
-#include "support/message.hpp"
+#include "support/parallel.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-/// Standard errors. Some sixty statistics are tried, and clean data should pass them all.
-constexpr double beyond_chance = 4;
+Interval durations(const Series& series) {
+  const auto [shortest, longest] = series.steps();
+  return {std::max(shortest, 1e-4 * series.long_step()), longest_horizon * longest};
+}
 
 }  // namespace
 
-Examination::Examination(const Fit& its_fit, const Series& series, Diagnosis& its_diagnosis,
-                         const Execution& execution)
-    : fit(its_fit),
-      diagnosis(its_diagnosis),
-      twin_series(simulate_twin(fit, series, execution)),
-      forecast(forecast_for(fit, series, longest_horizon)),
+Twins::Twins(const Fit& fit, const Series& series, const Execution& execution)
+    : forecast(fit, durations(series)),
+      twin_series(simulate_twin(fit, forecast, series, execution)),
       edges(quantiles(series.x, Residuals::bands)),
-      data(series, forecast, fit.measurement_noise, edges),
-      twin(twin_series, forecast, fit.measurement_noise, edges) {}
+      data(series, forecast, edges),
+      twin(twin_series, forecast, edges) {}
 
 bool Examination::scales_agree() const {
   const double squares = data.predict_ahead(1).spread.value / twin.predict_ahead(1).spread.value;
@@ -34,12 +32,32 @@ bool Examination::has(Fault fault) const {
   return std::ranges::count(diagnosis.findings, fault, &Finding::fault);
 }
 
-void Examination::add(Fault fault, std::string text, std::string advice) {
-  diagnosis.findings.push_back({fault, std::move(text), std::move(advice)});
+bool Examination::drift_changes() const {
+  return std::ranges::any_of(diagnosis.findings, [](const Finding& finding) {
+    return finding.fault == Fault::change && finding.message.values.at("drift") != 0;
+  });
 }
 
-std::string rounded(double value) {
-  return message(std::setprecision(value < 100 ? 2 : 6), value < 100 ? value : std::round(value));
+void Examination::add(Fault fault, Remark message, Remark advice, bool allowed_for) {
+  diagnosis.findings.push_back({fault, std::move(message), std::move(advice), allowed_for});
+}
+
+double Examination::inflation(const Residuals& examined) const {
+  return 1 + examined.count * examined.series.stride / std::max<double>(fit.report.increments, 1);
+}
+
+double Examination::diffusion_doubt() const {
+  constexpr std::size_t draws = 200;
+  const std::vector<double>& x = fine.edges;
+  std::vector<double> b(draws * x.size());
+  fit.diffusion.sample(x, draws, 0, b, alone);
+  RunningMean levels;
+  for (std::size_t row = 0; row < b.size(); row += x.size()) {
+    double level = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) level += 2 * std::log(b[row + i] / b[i]) / x.size();
+    levels.add(level);
+  }
+  return std::sqrt(levels.variance());
 }
 
 void append(Comparison& comparison, double at, double observed, double expected, double error) {
@@ -57,11 +75,6 @@ std::optional<std::size_t> worst(const Comparison& comparison, double matters) {
       found = i, matters = difference;
   }
   return found;
-}
-
-Forecast forecast_for(const Fit& fit, const Series& series, std::size_t horizon) {
-  const auto [shortest, longest] = series.steps();
-  return Forecast(fit, {std::max(shortest, 1e-4 * series.long_step()), horizon * longest});
 }
 
 }  // namespace driftgp::detail

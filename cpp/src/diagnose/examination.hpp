@@ -2,45 +2,56 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "diagnose/residuals.hpp"
 #include "driftgp/diagnose.hpp"
+#include "wording/remark.hpp"
 
 namespace driftgp::detail {
 
-/// In steps of the fit.
+/// In steps of a series.
 inline constexpr std::size_t longest_horizon = 128;
 
-/// The checks write into `diagnosis`. It, the fit and the series must outlive this.
-struct Examination {
-  Examination(const Fit&, const Series&, Diagnosis&, const Execution&);
-  Examination(const Examination&) = delete;
+/// The residuals of a series, which must outlive this, and those of its twin.
+struct Twins {
+  Twins(const Fit&, const Series&, const Execution&);
+  Twins(const Twins&) = delete;
 
+  Forecast forecast;
+  Series twin_series;
+  std::vector<double> edges;  ///< Between the bands of x.
+  Residuals data, twin;
+};
+
+/// The checks write into `diagnosis`.
+struct Examination {
   /// Whether the residuals have the expected size to a factor of two, in their bulk or in all.
   bool scales_agree() const;
   bool has(Fault fault) const;
-  void add(Fault fault, std::string text, std::string advice);
+  /// Whether the drift was found to differ between periods or recordings.
+  bool drift_changes() const;
+  /// Without advice, the finding is one that other settings may mend, and they will be tried.
+  void add(Fault fault, Remark message, Remark advice = {}, bool allowed_for = false);
+  /// The factor by which the fit's own error adds to a variance, were it fitted to other data.
+  double inflation(const Residuals& examined) const;
+  /// The standard deviation, under the fit's bands, of the mean of log b² over the data.
+  double diffusion_doubt() const;
+  /// Whether the bands are about as wide as this standard error of the mean of log b² asks.
+  bool bands_allow(double error) const { return diffusion_doubt() > 0.75 * error; }
 
   const Fit& fit;
+  std::span<const Recording> recordings;
+  const Twins& fine;  ///< At the fit's lag.
+  /// In steps that span more time and bridge short gaps, as slow motion needs. It may be `fine`.
+  const Twins& wide;
   Diagnosis& diagnosis;
-  Series twin_series;
-  Forecast forecast;
-  std::vector<double> edges;  ///< Between the bands of x.
-  Residuals data, twin;
-  double lag_to_try = 0;
+  const Residuals &data = fine.data, &twin = fine.twin;
 };
-
-/// For predictions up to `horizon` steps ahead.
-Forecast forecast_for(const Fit& fit, const Series& series, std::size_t horizon);
 
 void append(Comparison& comparison, double at, double observed, double expected, double error);
 
 /// The entry that differs most, among those beyond chance and beyond `matters`.
 std::optional<std::size_t> worst(const Comparison& comparison, double matters);
-
-/// Two digits, or the nearest whole number from 100 on.
-std::string rounded(double value);
 
 }  // namespace driftgp::detail

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "driftgp/fit.hpp"
+#include "simulate/chain.hpp"
 #include "support/place.hpp"
 
 namespace driftgp::detail {
@@ -17,12 +19,22 @@ class Forecast {
     double mean, variance;
     double sensitivity;  ///< 1 + m′, the share of an error in the start that remains.
   };
-  Place place(double x) const { return locate(x_, x); }
+  Place place(double x) const { return locate(chain_.x, x); }
   Place rung(double duration) const { return locate(durations_, duration); }
   Moments operator()(Place place, Place rung, double duration) const;
 
+  double diffusion(Place place) const { return place.of(chain_.curves.b()); }
+  /// What the sensor adds to the variance of a sample. Averaging over a time τ takes b²τ / 6 away,
+  /// so it has either sign.
+  double sensor_variance(Place place) const {
+    return noise_ * noise_ - std::pow(diffusion(place), 2) * open_time_ / 6;
+  }
+  const BirthDeathChain& chain() const { return chain_; }
+
  private:
-  std::vector<double> x_, durations_;
+  BirthDeathChain chain_;
+  double noise_, open_time_;
+  std::vector<double> durations_;
   std::vector<Moments> rates_;  ///< With m / s and v / s, by duration and then by x.
 };
 

@@ -3,12 +3,22 @@
 #include <algorithm>
 #include <cmath>
 
-#include "answers/landscape.hpp"
-#include "support/message.hpp"
-
 namespace driftgp::detail {
 
-void check_tails(Examination& exam) {
+namespace {
+
+/// The size that this share of the residuals exceeds.
+double rare_size(const Residuals& residuals, double share) {
+  std::vector<double> sizes(residuals.raw.size());
+  std::ranges::transform(residuals.raw, sizes.begin(), [](double r) { return std::abs(r); });
+  const auto rare = sizes.begin() + static_cast<std::size_t>(share * residuals.count);
+  std::ranges::nth_element(sizes, rare, std::greater{});
+  return *rare;
+}
+
+}  // namespace
+
+std::optional<Departure> check_tails(Examination& exam) {
   double multiple_found = 0, seen_found = 0, due_found = 0;
   const double ratio = exam.data.count / exam.twin.count;
   for (const double multiple : {1, 2, 3, 4, 6, 8, 12}) {
@@ -20,19 +30,26 @@ void check_tails(Examination& exam) {
     if (multiple >= 3 && seen > 3 * due + 2 && seen > due + 5 * error + 2)
       multiple_found = multiple, seen_found = seen, due_found = due;
   }
-  const std::string largest = rounded(exam.data.largest);
-  if (multiple_found == 0 && !(exam.data.largest > std::max(7., 1.6 * exam.twin.largest))) return;
-  exam.add(
-      Fault::jumps,
-      message(
-          "The increments have jumps or heavy tails: ",
-          multiple_found == 0 ? message("one lies ", largest, " standard deviations out")
-                              : message(seen_found, " lie beyond ", multiple_found,
-                                        " standard deviations, where the model expects ",
-                                        rounded(due_found), ", and the largest at ", largest),
-          ". The fitted diffusion includes them, and rare passages come sooner than it predicts"),
-      "If they are artefacts, set those samples to NaN. If they are real, a longer lag averages "
-      "them into the noise, or use a jump-diffusion model");
+  const double largest = exam.data.largest;
+  if (multiple_found == 0 && !(largest > std::max(7., 1.6 * exam.twin.largest))) return {};
+
+  RunningMean squares;
+  for (std::size_t i = 0; i < exam.data.raw.size(); ++i)
+    if (exam.data.series.linked(i)) squares.add(std::pow(exam.data.raw[i], 2));
+  const double increments = 1. * exam.fit.report.increments / exam.fit.lag;
+  const bool allowed =
+      exam.bands_allow(std::sqrt(squares.variance() / increments) / squares.mean());
+  exam.add(Fault::jumps,
+           multiple_found == 0
+               ? remark(Code::one_jump, largest, allowed)
+               : remark(Code::heavy_tails, seen_found, multiple_found, due_found, largest, allowed),
+           remark(Code::advise_on_jumps), allowed);
+
+  // The largest step in a thousand or, where fewer stand out, the largest of all.
+  const double rarity = seen_found > exam.data.count / 1000 ? 1000 : exam.data.count + 1;
+  const double factor = rare_size(exam.data, 1 / rarity) / rare_size(exam.twin, 1 / rarity);
+  return Departure{std::abs(std::log(factor)), 0,
+                   remark(Code::rare_steps_differ, std::min(rarity, exam.data.count), factor)};
 }
 
 void check_curves(Examination& exam) {
@@ -41,9 +58,7 @@ void check_curves(Examination& exam) {
   for (const Finding& finding : exam.diagnosis.findings) {
     if (finding.fault < first_excused) return;
   }
-  // A fit to other data brings its own error.
-  const double inflation =
-      1 + exam.data.count * exam.fit.lag / std::max<double>(exam.fit.report.increments, 1);
+  const double inflation = exam.inflation(exam.data);
   double chi_square = 0, squared_bias = 0;
   Comparison log_variances;
   for (std::size_t b = 0; b < Residuals::bands; ++b) {
@@ -61,22 +76,13 @@ void check_curves(Examination& exam) {
   const auto band = worst(log_variances, 0.2);
   const bool far_off = !exam.scales_agree();
   if (!band && !far_off && !(chi_square > 30 && squared_bias > 0.04 * exam.data.signal)) return;
-  const auto scatter = [](const std::string& where, double ratio) {
-    return message(where, "the increments scatter ", rounded(ratio), " times as much as predicted");
-  };
   const std::size_t b = band ? log_variances.at[*band] : 0;
-  exam.add(
-      Fault::misfit,
-      "The curves do not match the recording: " +
-          (far_off ? scatter("", exam.data.scale / exam.twin.scale)
-           : band  ? scatter(message(b == 0 ? "below x = " : "just above x = ",
-                                     position(exam.fit, exam.edges[b - (b > 0)]), ", "),
-                             std::sqrt(exam.data.squares[b].mean() / exam.twin.squares[b].mean()))
-                   : "the mean increments depart from the drift"),
-      exam.fit.scheme == Scheme::kolmogorov
-          ? "Check that dt is right, leave the kernel and the diffusion to be learned, and refit "
-            "if this is another recording"
-          : "Fit with the default scheme, which is exact at coarse steps and learns b(x)");
+  exam.add(Fault::misfit,
+           far_off ? remark(Code::wrong_scatter, exam.data.scale / exam.twin.scale)
+           : band  ? remark(Code::wrong_local_scatter, b == 0, exam.fine.edges[b - (b > 0)],
+                            width(exam.fit.support),
+                            std::sqrt(exam.data.squares[b].mean() / exam.twin.squares[b].mean()))
+                   : remark(Code::wrong_drift));
 }
 
 }  // namespace driftgp::detail

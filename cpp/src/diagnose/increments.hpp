@@ -2,10 +2,12 @@
 #pragma once
 
 #include "diagnose/examination.hpp"
+#include "diagnose/verdict.hpp"
 
 namespace driftgp::detail {
 
-void check_tails(Examination&);
+/// Returns how much further than predicted the rare steps go, if they are a fault.
+std::optional<Departure> check_tails(Examination&);
 
 /// Any other fault distorts the residuals too, so this speaks only when none explains them. The
 /// error of the paper's schemes, though, itself passes for autocorrelation and memory.

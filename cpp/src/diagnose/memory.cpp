@@ -2,12 +2,54 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 
 #include "diagnose/signatures.hpp"
-#include "support/message.hpp"
 
 namespace driftgp::detail {
+namespace {
+
+/// Of the width of a forecast. Too narrow by these factors, a 90% interval covers 86% and 73%.
+const Limits forecast_limits{std::log(1.1), std::log(1.5), beyond_chance, true};
+
+}  // namespace
+
+Predictions::Predictions(const Twins& twins, std::size_t fewest_samples) {
+  // A twin that is longer knows better how far a short recording can stray.
+  const auto joint_error = [&](double own, double twin) {
+    return std::hypot(std::max(own, twin * std::sqrt(twins.twin.count / twins.data.count)), twin);
+  };
+  for (std::size_t steps = 1; steps <= longest_horizon; steps *= 2) {
+    const std::size_t samples = steps * twins.data.series.stride;
+    if (samples < fewest_samples) continue;
+    const auto [seen, seen_reach] = twins.data.predict_ahead(steps);
+    const auto [due, due_reach] = twins.twin.predict_ahead(steps);
+    if (!(seen.value > 0 && due.value > 0)) break;
+    append(log_squares, samples, std::log(seen.value), std::log(due.value),
+           joint_error(seen.error / seen.value, due.error / due.value));
+    append(reaches, samples, seen_reach.value, due_reach.value,
+           joint_error(seen_reach.error, due_reach.error));
+  }
+}
+
+void check_horizons(Examination& exam, const Predictions& predictions) {
+  const Comparison &logs = predictions.log_squares, &slopes = predictions.reaches;
+  Comparison& spreads = exam.diagnosis.horizons;
+  Comparison growth, reaches;
+  for (std::size_t i = 1; i < logs.at.size(); ++i) {
+    const double seen = logs.observed[i] - logs.observed[0],
+                 due = logs.expected[i] - logs.expected[0];
+    append(spreads, logs.at[i], std::exp(seen), std::exp(due), logs.error[i] * std::exp(due));
+    append(growth, logs.at[i], seen, due, logs.error[i]);
+    append(reaches, logs.at[i], slopes.observed[i], slopes.expected[i], slopes.error[i]);
+  }
+  if (const auto i = worst(growth, 0.2)) {
+    exam.add(Fault::memory, remark(Code::errors_grow, growth.at[*i],
+                                   std::sqrt(spreads.observed[*i] / spreads.expected[*i])));
+  } else if (const auto j = worst(reaches, 0.15)) {
+    exam.add(Fault::memory, remark(Code::drift_grows, reaches.at[*j],
+                                   reaches.observed[*j] / reaches.expected[*j]));
+  }
+}
 
 void check_autocorrelation(Examination& exam) {
   Comparison& table = exam.diagnosis.autocorrelation;
@@ -22,9 +64,7 @@ void check_autocorrelation(Examination& exam) {
   const auto entry = worst(table, matters);
   // Curves that are far off correlate the residuals of any recording.
   if (!entry || (!exam.scales_agree() && !has_momentum(exam.data.series))) return;
-  std::size_t calm = *entry;
   const auto excess = [&](std::size_t i) { return table.observed[i] - table.expected[i]; };
-  while (calm + 1 < table.at.size() && excess(calm) / excess(*entry) > 0.15) ++calm;
   // A negative first lag alone is the mark of measurement noise, not of a swing.
   std::size_t peak = 0, trough = table.at.size() - 1;
   for (std::size_t i = 1; i < table.at.size(); ++i) {
@@ -34,66 +74,50 @@ void check_autocorrelation(Examination& exam) {
   const auto strong = [&](std::size_t i) {
     return std::abs(excess(i)) > std::max(0.15, 3 * table.error[i]);
   };
-  if (excess(0) > 0 && strong(0)) {
+  if (table.observed[0] > 0 && excess(0) > 0 && strong(0)) {
     if (!exam.has(Fault::smoothed))
-      exam.diagnosis.findings.push_back(
-          explain_smoothness(exam.data, exam.fit.lag, table.at[calm]));
+      exam.diagnosis.findings.push_back(explain_smoothness(exam.data));
   } else if (excess(peak) * excess(trough) < 0 && strong(peak) && strong(trough)) {
     exam.diagnosis.findings.push_back(oscillation(table.observed[peak], table.at[peak],
                                                   table.observed[trough], table.at[trough]));
   }
 
-  exam.lag_to_try = 2 * table.at[calm];
-  const bool like_noise = *entry == 0 && excess(0) < 0;
-  exam.add(
-      Fault::autocorrelation,
-      message("The residuals have an autocorrelation of ", rounded(table.observed[*entry]),
-              " at lag ", table.at[*entry], ", where the model expects ", std::fixed,
-              std::setprecision(2), std::round(100 * table.expected[*entry]) / 100 + 0.0,
-              ". The driving noise is not white",
-              like_noise ? ", as when measurement noise is left out or varies with x" : "",
-              ", so the curves are biased and their bands misleading"),
-      like_noise && exam.fit.measurement_noise == 0
-          ? message("Fit with the default scheme and leave measurement_noise unset, or try lag=",
-                    exam.lag_to_try)
-          : message("Try lag=", exam.lag_to_try,
-                    ", to fit at a step that the correlation does not span"));
+  exam.add(Fault::autocorrelation,
+           remark(Code::correlated_residuals, table.observed[*entry], table.at[*entry],
+                  std::round(100 * table.expected[*entry]) / 100, *entry == 0 && excess(0) < 0));
 }
 
-void check_horizons(Examination& exam) {
-  Comparison& spreads = exam.diagnosis.horizons;
-  const double seen_first = exam.data.predict_ahead(1).spread.value;
-  const double due_first = exam.twin.predict_ahead(1).spread.value;
-  // The twin, being longer, knows better how far a short recording can stray.
-  const auto joint_error = [&](double own, double twin) {
-    return std::hypot(std::max(own, twin * std::sqrt(exam.twin.count / exam.data.count)), twin);
+void judge_forecasts(Examination& exam, const Predictions& near, std::vector<Departure> departures,
+                     const std::optional<Departure>& tails) {
+  Verdict& verdict = exam.diagnosis.forecasts;
+  verdict = cannot_tell(remark(Code::few_increments, exam.data.count));
+  Departure agreement;
+  bool confirmed = true;
+  const auto weigh = [&](const Comparison& logs, const Residuals& examined) {
+    for (std::size_t i = 0; i < logs.at.size(); ++i) {
+      const double excess = (logs.observed[i] - logs.expected[i]) / 2;
+      Departure departure{std::abs(excess), logs.error[i] / 2,
+                          remark(Code::forecasts_differ, logs.at[i], std::exp(excess))};
+      if ((confirmed &= forecast_limits.confirm(departure))) {
+        agreement.size = std::max(agreement.size, departure.size);
+        agreement.reason =
+            remark(Code::forecasts_agree, logs.at[i], 100 * std::expm1(agreement.size));
+        verdict = forecast_limits.verdict(Trust::holds, agreement);
+      }
+      // The error of a fit to other data does not shrink with the horizon's own.
+      const double own_error = std::sqrt((exam.inflation(examined) - 1) / (2 * examined.count));
+      departure.error = std::hypot(departure.error, own_error);
+      departures.push_back(std::move(departure));
+    }
   };
-  Comparison logs, reaches;
-  for (std::size_t steps = 2; steps <= longest_horizon && seen_first > 0; steps *= 2) {
-    const auto [seen, seen_reach] = exam.data.predict_ahead(steps);
-    const auto [due, due_reach] = exam.twin.predict_ahead(steps);
-    if (!(seen.value > 0 && due.value > 0)) break;
-    const double error = joint_error(seen.error / seen.value, due.error / due.value);
-    const double observed = seen.value / seen_first, expected = due.value / due_first;
-    append(spreads, steps * exam.fit.lag, observed, expected, error * expected);
-    append(logs, steps * exam.fit.lag, std::log(observed), std::log(expected), error);
-    append(reaches, steps * exam.fit.lag, seen_reach.value, due_reach.value,
-           joint_error(seen_reach.error, due_reach.error));
-  }
-  const auto wide = worst(logs, 0.2), entry = wide ? wide : worst(reaches, 0.15);
-  if (!entry) return;
-  const double samples = spreads.at[*entry];
-  exam.add(
-      Fault::memory,
-      message(
-          "Over ", samples, " samples, ",
-          wide ? message("predictions miss by ",
-                         rounded(std::sqrt(spreads.observed[*entry] / spreads.expected[*entry])))
-               : message("x drifts ", rounded(reaches.observed[*entry] / reaches.expected[*entry])),
-          " times as much as single steps imply. x is not Markov at this step: it has "
-          "memory, or follows something that was not recorded"),
-      message("Try lag=", std::max(samples, exam.lag_to_try),
-              ", and trust the curves if a longer lag leaves them unchanged"));
+  weigh(near.log_squares, exam.data);
+  if (&exam.wide != &exam.fine && !near.log_squares.at.empty())
+    weigh(Predictions(exam.wide, 2 * near.log_squares.at.back()).log_squares, exam.wide.data);
+
+  if (const auto contradiction = forecast_limits.contradict(departures))
+    verdict = *contradiction;
+  else if (tails)
+    verdict = forecast_limits.verdict(Trust::roughly, *tails);
 }
 
 }  // namespace driftgp::detail

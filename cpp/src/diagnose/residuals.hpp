@@ -14,6 +14,9 @@
 
 namespace driftgp::detail {
 
+/// Standard errors. Some sixty statistics are tried, and clean data should pass them all.
+inline constexpr double beyond_chance = 4;
+
 struct Estimate {
   double value = 0;
   double error = infinity;  ///< Its standard error.
@@ -40,7 +43,7 @@ class Residuals {
   static constexpr std::size_t bands = 8;
 
   /// `edges` lie between the bands. The series and the forecast must outlive this.
-  Residuals(const Series&, const Forecast&, double noise, std::span<const double> edges);
+  Residuals(const Series&, const Forecast&, std::span<const double> edges);
 
   struct Horizon {
     Estimate spread;  ///< The mean squared residual.
@@ -62,30 +65,18 @@ class Residuals {
   std::array<RunningMean, bands> means{}, squares{};
 
  private:
-  double deviation(Forecast::Moments) const;
+  double deviation(Place start, Forecast::Moments) const;
   /// The sample that tells where increment i starts. A noisy sample shares its error with its own
   /// increment, so the one before it speaks instead.
   std::size_t witness(std::size_t i) const {
-    return i - (noise_ > 0 && i > 0 && series.linked(i - 1));
+    return i - (has_sensor_ && i > 0 && series.linked(i - 1));
   }
 
   const Forecast& forecast_;
-  double noise_;
+  bool has_sensor_ = false;
   std::vector<Place> places_;
-  std::vector<double> times_;  ///< Since the start of the run.
+  std::vector<double> times_, travel_;  ///< Since the start of the run.
   std::vector<std::uint32_t> links_ahead_;
 };
-
-/// The split of a series in time across which a quantity differs most, at equal x.
-struct Break {
-  double evidence = 0;  ///< Chance exceeds 1 in about one series in a hundred.
-  double index = 0;     ///< Of the sample there.
-  double size = 0;      ///< The root mean square of the difference over x.
-  double unrest = 1;    ///< How much more than by chance the periods on either side differ.
-};
-
-/// `values` has one entry for each sample. The variance of their sums is taken from batches, and as
-/// no less than `least_variance` times what independent values would give.
-Break find_break(const Residuals&, std::span<const double> values, double least_variance);
 
 }  // namespace driftgp::detail

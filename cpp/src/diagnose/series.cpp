@@ -10,10 +10,13 @@
 namespace driftgp::detail {
 namespace {
 
+/// In strides: a weekend, a holiday or a few lost frames.
+constexpr std::size_t longest_bridge = 16;
+
 class Reader {
  public:
-  Reader(const Fit& fit, std::optional<double> missing, std::size_t stride)
-      : fit_(fit), missing_(missing), stride_(stride) {}
+  Reader(const Fit& fit, std::optional<double> missing, std::size_t stride, ShortGaps gaps)
+      : fit_(fit), missing_(missing), stride_(stride), bridges_(gaps == ShortGaps::bridged) {}
 
   std::size_t length(const Recording& recording) const {
     return (recording.x.size + stride_ - 1) / stride_;
@@ -22,16 +25,13 @@ class Reader {
   /// Appends samples `first` to `last`, counted in strides. `offset` samples precede the recording.
   void append(const Recording& recording, std::size_t first, std::size_t last, std::size_t offset,
               Series& series) const {
-    bool follows = false;
+    UsableSamples samples(fit_, recording.x, missing_);
+    std::optional<std::size_t> previous;
     for (std::size_t i = first * stride_; i < last * stride_; i += stride_) {
-      const double x = read(recording, i);
-      const bool usable = contains(fit_.inliers, x);
-      if (usable && follows && !skips_a_gap(recording, i)) {
-        const double step = step_to(recording, i);
-        if (step <= fit_.longest_step) series.step.back() = step;
-      }
-      follows = usable;
-      if (!usable) continue;
+      const double x = samples[i];
+      if (std::isnan(x)) continue;
+      if (previous) series.step.back() = link(recording, *previous, i);
+      previous = i;
       series.x.push_back(x);
       series.step.push_back(0);
       series.index.push_back(offset + i);
@@ -39,35 +39,54 @@ class Reader {
   }
 
  private:
-  double read(const Recording& recording, std::size_t i) const {
-    double scratch;
-    const double x = *read_values(recording.x, i, 1, missing_, &scratch);
-    if (std::isinf(x)) refuse_infinite(i);
-    return x;
-  }
-
-  /// Whether the increment that ends at sample i is one that the fit would not have used.
-  bool skips_a_gap(const Recording& recording, std::size_t i) const {
-    if (stride_ == 1 || stride_ > static_cast<std::size_t>(fit_.lag)) return false;
-    scratch_.resize(stride_);
-    const double* x = read_values(recording.x, i - stride_, stride_, missing_, scratch_.data());
-    return !covers(fit_.inliers, strict_range(x, stride_));
-  }
-
-  double step_to(const Recording& recording, std::size_t i) const {
-    if (recording.dt) return *recording.dt * stride_;
-    const double step = recording.t[i] - recording.t[i - stride_];
+  /// The time between two usable samples, or 0 if a gap parts them.
+  double link(const Recording& recording, std::size_t from, std::size_t to) const {
+    const std::size_t samples = to - from;
+    if (bridges_ ? samples > longest_bridge * stride_ : !is_unbroken(recording, from, to)) return 0;
+    const double step =
+        recording.dt ? *recording.dt * samples : recording.t[to] - recording.t[from];
     if (!(step > 1e-50 && step < 1e50)) check_clock(recording);  // It names the fault.
-    return step;
+    return step <= fit_.longest_step * samples / fit_.lag ? step : 0;
+  }
+
+  /// Whether the fit would have used this increment.
+  bool is_unbroken(const Recording& recording, std::size_t from, std::size_t to) const {
+    if (to - from != stride_ || stride_ == 1) return to - from == stride_;
+    scratch_.resize(stride_);
+    const double* x = read_values(recording.x, from, stride_, missing_, scratch_.data());
+    return covers(fit_.inliers, strict_range(x, stride_));
   }
 
   const Fit& fit_;
   std::optional<double> missing_;
   std::size_t stride_;
+  bool bridges_;
   mutable std::vector<double> scratch_;
 };
 
 }  // namespace
+
+double UsableSamples::operator[](std::size_t i) {
+  const double x = raw(i);
+  if (std::isinf(x)) refuse_infinite(i);
+  return contains(fit_.inliers, x) && !is_frozen(i, x) ? on_domain(fit_, x) : NAN;
+}
+
+double UsableSamples::raw(std::size_t i) const {
+  double scratch;
+  return *read_values(samples_, i, 1, missing_, &scratch);
+}
+
+bool UsableSamples::is_frozen(std::size_t i, double x) {
+  const double longest = fit_.frozen_run;
+  if (longest == infinity || x == fit_.support.low || x == fit_.support.high) return false;
+  if (i < run_first_ || i >= run_last_) {
+    run_first_ = i, run_last_ = i + 1;
+    while (run_first_ > 0 && i - run_first_ < longest && raw(run_first_ - 1) == x) --run_first_;
+    while (run_last_ < samples_.size && run_last_ - i < longest && raw(run_last_) == x) ++run_last_;
+  }
+  return run_last_ - run_first_ >= longest;
+}
 
 std::size_t Series::increments() const { return size() - std::ranges::count(step, 0); }
 
@@ -85,8 +104,8 @@ Interval Series::steps() const {
 }
 
 Series gather(const Fit& fit, std::span<const Recording> recordings, std::optional<double> missing,
-              std::size_t stride) {
-  const Reader reader(fit, missing, stride);
+              std::size_t stride, ShortGaps gaps) {
+  const Reader reader(fit, missing, stride, gaps);
   std::size_t total = 0;
   for (const Recording& recording : recordings) {
     // The times of a long recording are checked only where they are read.
@@ -98,7 +117,7 @@ Series gather(const Fit& fit, std::span<const Recording> recordings, std::option
   // Where the stretches fall mostly in gaps, more are tried.
   for (std::size_t stretches = sample_budget / stretch_length;; stretches *= 4) {
     const bool whole = stretches * stretch_length >= total;
-    Series series;
+    Series series{.period = fit.period, .stride = stride};
     for (auto* part : {&series.x, &series.step, &series.index})
       part->reserve(std::min(total, sample_budget));
     auto recording = recordings.begin();
@@ -108,7 +127,11 @@ Series gather(const Fit& fit, std::span<const Recording> recordings, std::option
         for (; passed + reader.length(*recording) <= first; ++recording)
           passed += reader.length(*recording), offset += recording->x.size;
         const std::size_t end = std::min(last, passed + reader.length(*recording));
+        const std::size_t number = recording - recordings.begin();
+        if (series.parts.empty() || series.parts.back().recording != number)
+          series.parts.push_back({series.size(), series.size(), number, offset});
         reader.append(*recording, first - passed, end - passed, offset, series);
+        series.parts.back().last = series.size();
         first = end;
       }
     }

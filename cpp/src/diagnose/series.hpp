@@ -1,6 +1,7 @@
 // The samples that a diagnosis examines: a bounded share of the recordings.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -12,12 +13,26 @@ namespace driftgp::detail {
 
 /// Runs of successive samples, laid end to end. Gaps are left out.
 struct Series {
-  std::vector<double> x{};
+  std::vector<double> x{};      ///< An angle lies within the fit's domain.
   std::vector<double> step{};   ///< The time to the next sample; 0 at the end of a run.
   std::vector<double> index{};  ///< In the recordings, counted through.
+  std::optional<double> period{};
+  std::size_t stride = 1;  ///< In samples of the recordings.
+
+  /// The samples [first, last) of the series that come from one recording.
+  struct Part {
+    std::size_t first, last;
+    std::size_t recording = 0, offset = 0;  ///< Its number, and the samples that precede it.
+  };
+  std::vector<Part> parts{};
 
   std::size_t size() const { return x.size(); }
   bool linked(std::size_t i) const { return step[i] > 0; }
+  /// From sample i to the next; for an angle, the short way round.
+  double move(std::size_t i) const {
+    return period ? std::remainder(x[i + 1] - x[i], *period) : x[i + 1] - x[i];
+  }
+  Part whole() const { return {0, size()}; }
   std::size_t increments() const;
   /// The shortest and the longest step. There must be an increment.
   Interval steps() const;
@@ -28,11 +43,38 @@ struct Series {
 /// About this many samples are examined, however long the recordings are, in stretches.
 inline constexpr std::size_t sample_budget = 1 << 17, stretch_length = 2048;
 
+/// The samples of one recording as a fit takes them. Reading in order is cheapest.
+class UsableSamples {
+ public:
+  UsableSamples(const Fit& fit, const Samples& samples, std::optional<double> missing)
+      : fit_(fit), samples_(samples), missing_(missing) {}
+
+  /// NaN for a gap, a wild value or one from a frozen sensor. Throws InputError if it is infinite.
+  double operator[](std::size_t i);
+
+ private:
+  double raw(std::size_t i) const;
+  bool is_frozen(std::size_t i, double x);
+
+  const Fit& fit_;
+  const Samples& samples_;
+  std::optional<double> missing_;
+  std::size_t run_first_ = 0, run_last_ = 0;  ///< Of the equal values that were last met.
+};
+
+/// What becomes of a gap of a few samples.
+enum class ShortGaps { end_runs, bridged };
+
 /// Every `stride`-th sample of stretches spread evenly over the recordings. A run ends at what the
-/// fit takes as a gap. A stride beyond the fit's lag reads only the samples that it lands on, so as
+/// fit takes as a gap. With gaps bridged, only the samples that a stride lands on are read, so as
 /// to span a long recording at a bounded cost. Throws InputError.
 Series gather(const Fit&, std::span<const Recording>, std::optional<double> missing,
-              std::size_t stride);
+              std::size_t stride, ShortGaps);
+
+/// x, or for an angle its value within the fit's domain.
+inline double on_domain(const Fit& fit, double x) {
+  return fit.period ? x - *fit.period * std::floor((x - fit.domain.low) / *fit.period) : x;
+}
 
 /// Ends the runs at samples outside `range`, and returns the share of such samples.
 double cut_outside(Series&, Interval range);

@@ -2,17 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <numbers>
 
-#include "support/message.hpp"
+#include "wording/remark.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-double velocity(const Series& series, std::size_t i) {
-  return (series.x[i + 1] - series.x[i]) / series.step[i];
-}
+double velocity(const Series& series, std::size_t i) { return series.move(i) / series.step[i]; }
 
 /// The change of velocity at each sample; 0 at the ends of a run.
 std::vector<double> bends(const Series& series) {
@@ -44,6 +41,7 @@ Trough find_trough(std::span<const double> values, std::size_t first, std::size_
 }  // namespace
 
 std::optional<Finding> find_wrapping(const Series& series) {
+  if (series.period) return {};
   const auto [low, high] = std::ranges::minmax(series.x);
   const double range = high - low;
   std::vector<double> ordinary, unwrapped;
@@ -65,22 +63,14 @@ std::optional<Finding> find_wrapping(const Series& series) {
   if (median(unwrapped) >= std::min(4 * median(ordinary), range / 4)) return {};
   if (unwrapped.size() < 3 && median(unwrapped) > range / 20) return {};
 
-  const auto near = [&](double period) { return std::abs(range / period - 1) < 0.05; };
-  const std::string period = near(2 * std::numbers::pi) ? "2 * np.pi"
-                             : near(std::numbers::pi)   ? "np.pi"
-                             : near(360)                ? "360"
-                                                        : message(std::setprecision(3), range);
-  return Finding{
-      Fault::wrapped,
-      message(
-          "x looks like a wrapped angle or phase: ", unwrapped.size(),
-          " steps leap from one end of its range to the other, and the fit takes them for motion"),
-      message("Set the sample after each leap to NaN, which keeps x on its circle; or fit "
-              "np.unwrap(x, period=",
-              period, ")")};
+  double period = range;
+  for (const double usual : {std::numbers::pi, 2 * std::numbers::pi, 24., 180., 360.})
+    if (std::abs(range / usual - 1) < 0.05) period = usual;
+  return Finding{Fault::wrapped, remark(Code::wrapped_angle, unwrapped.size()),
+                 remark(Code::advise_period, period)};
 }
 
-std::optional<Finding> find_filling(const Series& series, int lag) {
+std::optional<Finding> find_filling(const Series& series) {
   const std::vector<double> bend = bends(series);
   RunningMean sizes;
   for (const double value : bend) sizes.add(value);
@@ -97,25 +87,12 @@ std::optional<Finding> find_filling(const Series& series, int lag) {
     // Slow samples fail the test by rounding, so the factor comes from those that clearly bend.
     const double kinks =
         std::ranges::count_if(bend, [&](double b) { return std::abs(b) > negligible; });
-    const double factor = lag * std::max(2., std::round(inner / std::max(kinks, 1.)));
-    return Finding{
-        Fault::smoothed,
-        message("The data looks interpolated: ", std::round(100 * straight / inner),
-                "% of the samples lie on the line between their neighbours. They carry no noise of "
-                "their own, so the drift and the diffusion come out too small"),
-        message("Fit only the measured samples (about 1 in ", factor,
-                "), with their times as t; "
-                "failing that, try lag=",
-                4 * factor)};
+    const double factor = series.stride * std::max(2., std::round(inner / std::max(kinks, 1.)));
+    return Finding{Fault::smoothed,
+                   remark(Code::interpolated, std::round(100 * straight / inner), factor)};
   }
-  if (held > 0.45 * inner && held > 20) {
-    return Finding{
-        Fault::smoothed,
-        message("The data looks held between readings, or coarsely rounded: ",
-                std::round(100 * held / inner), "% of the samples repeat the one before"),
-        message("Fit only the fresh readings, with their times as t; or try lag=",
-                lag * std::round(4 * inner / std::max(inner - held, 1.)))};
-  }
+  if (held > 0.45 * inner && held > 20)
+    return Finding{Fault::smoothed, remark(Code::held_values, std::round(100 * held / inner))};
   return {};
 }
 
@@ -130,21 +107,13 @@ bool has_momentum(const Series& series) {
 }
 
 Finding oscillation(double peak, std::size_t peak_lag, double trough, std::size_t trough_lag) {
-  return {
-      Fault::oscillation,
-      message("x oscillates like a second-order system: the autocorrelation of the residuals "
-              "swings between ",
-              std::setprecision(2), peak, " at lag ", peak_lag, " and ", trough, " at lag ",
-              trough_lag,
-              ". The next step depends on the velocity as well as on x, "
-              "so x alone is not Markov"),
-      "Model position and velocity together, fit the amplitude of the oscillation, or try a lag "
-      "over which it has died out. If the signal was band-pass filtered, fit the raw one"};
+  return {Fault::oscillation, remark(Code::oscillates, peak, peak_lag, trough, trough_lag)};
 }
 
 // The velocity of a second-order system swings back, and its changes are nearly white. A smooth
 // filter leaves those changes correlated, and a moving average makes them cancel one window later.
-Finding explain_smoothness(const Residuals& residuals, int lag, double suggested_lag) {
+Finding explain_smoothness(const Residuals& residuals) {
+  const std::size_t lag = residuals.series.stride;
   const std::vector<double> bend = bends(residuals.series);
   const Trough swing = find_trough(residuals.tame, 2, 1024, 0.2),
                echo = find_trough(bend, 2, 64, 0);
@@ -153,12 +122,7 @@ Finding explain_smoothness(const Residuals& residuals, int lag, double suggested
   const double correlation = autocorrelation(residuals.tame, 1).value;
   if (swing.value < (filtered ? -0.5 : -0.1))
     return oscillation(correlation, lag, swing.value, swing.lag * lag);
-  return {Fault::smoothed,
-          message("The data looks smoothed or interpolated",
-                  filtered ? "" : ", or x has inertia as in a damped second-order system",
-                  ": the residuals have an autocorrelation of ", std::setprecision(2), correlation,
-                  ". The drift and the diffusion come out too small"),
-          message("Fit the raw signal, or try lag=", 4 * suggested_lag)};
+  return {Fault::smoothed, remark(Code::smooth_increments, filtered, correlation)};
 }
 
 }  // namespace driftgp::detail

@@ -12,7 +12,7 @@ namespace driftgp::detail {
 std::optional<Finding> find_wrapping(const Series&);
 
 /// Samples that repeat their predecessor or lie on the line between their neighbours.
-std::optional<Finding> find_filling(const Series&, int lag);
+std::optional<Finding> find_filling(const Series&);
 
 /// Whether velocities two or three samples apart are clearly correlated.
 bool has_momentum(const Series&);
@@ -21,7 +21,6 @@ bool has_momentum(const Series&);
 Finding oscillation(double peak, std::size_t peak_lag, double trough, std::size_t trough_lag);
 
 /// Tells a filter from inertia, for residuals that are strongly and positively correlated.
-/// `suggested_lag` is where that correlation has died.
-Finding explain_smoothness(const Residuals&, int lag, double suggested_lag);
+Finding explain_smoothness(const Residuals&);
 
 }  // namespace driftgp::detail

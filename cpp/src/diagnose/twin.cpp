@@ -1,13 +1,15 @@
 #include "diagnose/twin.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "simulate/stepper.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-constexpr std::size_t twin_length = 48 * 1024;
+/// A twin this many times as long as the data adds 3% to the errors. The bounds are in samples.
+constexpr std::size_t repeats = 16, shortest_twin = 8 * 1024, longest_twin = 48 * 1024;
 
 /// Simulates the steps of a recording, at a bounded cost for each.
 class Follower {
@@ -36,29 +38,31 @@ class Follower {
 
 }  // namespace
 
-Series simulate_twin(const Fit& fit, const Series& data, const Execution& execution) {
+Series simulate_twin(const Fit& fit, const Forecast& forecast, const Series& data,
+                     const Execution& execution) {
   Follower follower(fit, data.long_step(), execution);
   Random random(0, Stream::twin);
-  Series twin;
-  const double share = static_cast<double>(twin_length) / data.increments();
-  for (std::size_t made = 0; made < 0.9 * twin_length;) {
-    double x = 0, due = 1;
-    for (std::size_t first = 0; first < data.size(); first += stretch_length) {
-      if ((due += share) < 1) continue;
-      if (share < 1 && first > 0 && twin.index.back() + 1 != first) twin.step.back() = 0;
-      --due;
-      for (std::size_t i = first; i < std::min(first + stretch_length, data.size()); ++i) {
-        const bool follows = twin.size() > 0 && twin.step.back() > 0;
-        x = follows ? follower.advance(x, twin.step.back(), random)
-                    : std::clamp(data.x[i], fit.domain.low, fit.domain.high);
-        twin.x.push_back(x + fit.measurement_noise * random.normal());
-        twin.step.push_back(data.step[i]);
-        twin.index.push_back(i);
-        ++made;
-      }
+  Series twin{.period = data.period, .stride = data.stride};
+  double x = 0;
+  // Given its two ends, the mean of a Brownian path over a time τ has the variance b²τ / 12.
+  const auto exposed = [&](double step) {
+    const double open = std::min(fit.exposure * fit.step, step);
+    if (open < step) x = follower.advance(x, step - open, random);
+    if (!(open > 0)) return x;
+    const double start = std::exchange(x, follower.advance(x, open, random));
+    const double move = fit.period ? std::remainder(x - start, *fit.period) : x - start;
+    return start + move / 2 +
+           forecast.diffusion(forecast.place(x)) * std::sqrt(open / 12) * random.normal();
+  };
+  do {
+    for (std::size_t i = 0; i < data.size(); ++i) {
+      const bool follows = i > 0 && data.linked(i - 1);
+      if (!follows) x = std::clamp(data.x[i], fit.domain.low, fit.domain.high);
+      const double mean = follows ? exposed(data.step[i - 1]) : x;
+      twin.x.push_back(on_domain(fit, mean + fit.measurement_noise * random.normal()));
     }
-    twin.step.back() = 0;
-  }
+    twin.step.insert(twin.step.end(), data.step.begin(), data.step.end());
+  } while (twin.size() < std::clamp(repeats * data.size(), shortest_twin, longest_twin));
   return twin;
 }
 

@@ -103,6 +103,194 @@ Sentence sentence(Code code) {
               "the cells of the summary are too coarse for this kernel and scheme: the drift may "
               "be off by more than {error} of its standard deviation; fit the recording itself, or "
               "use a larger nu or lengthscale"};
+
+    case density_agrees:
+      return {"density_agrees", "gap chance averaged",
+              "The fitted density matches the histogram to {gap:1}% of the samples{averaged?, but "
+              "only on average over the regimes|}. Chance moves the histogram by {chance:1}%"};
+    case density_differs:
+      return {"density_differs", "x span observed expected",
+              "{observed:2}% of the samples lie below x = {x@span}, where the fitted density puts "
+              "{expected:2}%"};
+    case histogram_varies:
+      return {"histogram_varies", "gap scatter chance",
+              "The fitted density matches the histogram to {gap:1}% of the samples, but parts of "
+              "the data differ so much that the histogram is itself unsure by {scatter:2}%, where "
+              "the fit allows {chance:1}%"};
+    case histogram_unsure:
+      return {"histogram_unsure", "gap chance",
+              "The fitted density is {gap:1}% of the samples from the histogram, but in so short a "
+              "time chance moves the histogram by {chance:2}%; the bands allow for that"};
+    case not_settled:
+      return {"not_settled", "",
+              "x starts far from equilibrium and has not settled, so its histogram is no test of "
+              "the stationary density"};
+    case not_explored:
+      return {"not_explored", "",
+              "x has not gone back and forth across its range, so its histogram is no test of the "
+              "stationary density"};
+    case no_density:
+      return {"no_density", "",
+              "The fit has no sure stationary density to set against the histogram"};
+    case mostly_outside:
+      return {"mostly_outside", "share",
+              "{share:2}% of the samples lie outside the range of the fit"};
+    case crossings_agree:
+      return {"crossings_agree", "low high span counted expected percent averaged",
+              "x crossed between {low@span} and {high@span} {counted} times, and the fit expects "
+              "{expected:2}, which confirms its rates to {percent:2}%{averaged?, but only on "
+              "average over the regimes|}"};
+    case crossings_differ:
+      return {"crossings_differ", "low high span counted expected slow allowed",
+              "x crossed between {low@span} and {high@span} {counted} {counted#time|times}, but "
+              "the fit expects {expected:2}, so its passage times are too "
+              "{slow?long|short}{allowed?; their bands allow for this|}"};
+    case few_crossings:
+      return {
+          "few_crossings", "low high span counted expected",
+          "x crossed between {low@span} and {high@span} {counted} {counted#time|times}, and the "
+          "fit expects {expected:2}: too few to confirm or refute its rates and passage times"};
+    case motion_unresolved:
+      return {"motion_unresolved", "",
+              "Over one step the noise or the motion itself spans the data, so x would cross its "
+              "range as often at any rate"};
+    case forecasts_agree:
+      return {"forecasts_agree", "samples percent",
+              "Up to {samples} {samples#sample|samples} ahead, forecasts miss by as much as they "
+              "say, to {percent:1}%"};
+    case forecasts_differ:
+      return {"forecasts_differ", "samples factor",
+              "{samples} {samples#sample|samples} ahead, forecasts miss by {factor:2} times as "
+              "much as they say"};
+    case rare_steps_differ:
+      return {"rare_steps_differ", "rarity factor",
+              "Ordinary steps are as forecast, but the largest in {rarity} is {factor:2} times as "
+              "large"};
+    case periods_differ:
+      return {"periods_differ", "quietest loudest",
+              "In the quietest period steps are {quietest:2} times their overall size, and in the "
+              "loudest {loudest:2} times"};
+    case tracks_differ:
+      return {"tracks_differ", "percent",
+              "The size of the steps varies by {percent:2}% from one recording to another"};
+    case few_increments:
+      return {"few_increments", "increments", "{increments} increments are too few to check"};
+
+    case out_of_range:
+      return {"out_of_range", "low high span share",
+              "The recording leaves the range of the fit, {low@span} to {high@span}, for "
+              "{share:2}% of its samples, which could not be checked"};
+    case wrapped_angle:
+      return {"wrapped_angle", "leaps",
+              "x looks like a wrapped angle or phase: {leaps} steps leap from one end of its range "
+              "to the other, and the fit takes them for motion"};
+    case interpolated:
+      return {"interpolated", "share factor",
+              "The data looks interpolated: {share}% of the samples lie on the line between their "
+              "neighbours, and only about 1 in {factor} was measured. The rest carry no noise of "
+              "their own, so the drift and the diffusion come out too small"};
+    case held_values:
+      return {"held_values", "share",
+              "The data looks held between readings, or coarsely rounded: {share}% of the samples "
+              "repeat the one before"};
+    case smooth_increments:
+      return {"smooth_increments", "filtered correlation",
+              "The data looks smoothed or interpolated{filtered?|, or x has inertia as in a damped "
+              "second-order system}: the residuals have an autocorrelation of {correlation:2}. The "
+              "drift and the diffusion come out too small"};
+    case oscillates:
+      return {"oscillates", "peak peak_lag trough trough_lag",
+              "x oscillates like a second-order system: the autocorrelation of the residuals "
+              "swings between {peak:2} at lag {peak_lag} and {trough:2} at lag {trough_lag}. The "
+              "next step depends on the velocity as well as on x, so x alone is not Markov"};
+    case one_jump:
+      return {"one_jump", "largest allowed",
+              "The increments have a jump: one lies {largest:2} standard deviations out. The "
+              "fitted diffusion includes it{allowed?, and its band allows for it|, and its band is "
+              "too narrow for it}"};
+    case heavy_tails:
+      return {"heavy_tails", "count beyond expected largest allowed",
+              "The increments have jumps or heavy tails: {count} lie beyond {beyond} standard "
+              "deviations, where the model expects {expected:2}, and the largest at {largest:2}. "
+              "The fitted diffusion includes them{allowed?, and its band allows for them|, and its "
+              "band is too narrow for them}"};
+    case law_changes:
+      return {"law_changes",
+              "drift noise several recording sample time duration repeatedly allowed",
+              "{drift?The drift {noise?and the noise change|changes}|The noise level changes} over "
+              "time{several? in recording {recording}|}{repeatedly?, more than once|}: at equal x, "
+              "the increments differ {repeatedly?most |}before and after about <t={time@duration}> "
+              "(sample {sample}). The fit averages over the regimes{allowed?, and the band of b "
+              "allows for that|}"};
+    case recordings_differ:
+      return {"recordings_differ", "drift noise allowed",
+              "The recordings differ from one another in their {drift?drift{noise? and their "
+              "noise|}|noise level}, at equal x. The fit averages over them{allowed?, and the band "
+              "of b allows for that|, and its bands do not show how they vary}"};
+    case correlated_residuals:
+      return {"correlated_residuals", "correlation lag expected like_noise",
+              "The residuals have an autocorrelation of {correlation:2} at lag {lag}, where the "
+              "model expects {expected:2}. The driving noise is not white{like_noise?, as when "
+              "measurement noise is left out or varies with x|}"};
+    case errors_grow:
+      return {"errors_grow", "samples factor",
+              "Over {samples} samples, predictions miss by {factor:2} times as much as single "
+              "steps imply. x is not Markov at this step: it has memory, or follows something that "
+              "was not recorded"};
+    case drift_grows:
+      return {
+          "drift_grows", "samples factor",
+          "Over {samples} samples, x drifts {factor:2} times as much as single steps imply. x is "
+          "not Markov at this step: it has memory, or follows something that was not recorded"};
+    case slow_memory:
+      return {"slow_memory", "",
+              "Single steps are as the fit predicts, but long stretches are not: x has a slow "
+              "memory, or follows something that was not recorded"};
+    case wrong_scatter:
+      return {"wrong_scatter", "factor",
+              "The curves do not match the recording: the increments scatter {factor:2} times as "
+              "much as predicted"};
+    case wrong_local_scatter:
+      return {"wrong_local_scatter", "lowest x span factor",
+              "The curves do not match the recording: {lowest?below|just above} x = {x@span}, the "
+              "increments scatter {factor:2} times as much as predicted"};
+    case wrong_drift:
+      return {"wrong_drift", "",
+              "The curves do not match the recording: the mean increments depart from the drift"};
+    case wrong_density:
+      return {"wrong_density", "",
+              "The curves do not match the recording: x spends its time elsewhere than they imply"};
+
+    case advise_on_range:
+      return {"advise_on_range", "",
+              "Check its units and its code for missing values, or fit both recordings together"};
+    case advise_period:
+      return {"advise_period", "period", "Fit it with <period={period}>"};
+    case advise_on_jumps:
+      return {"advise_on_jumps", "", "If they are artefacts, mark those samples as missing"};
+    case advise_windows:
+      return {"advise_windows", "",
+              "Follow the change with <fit_windows>, or fit the periods apart"};
+    case advise_many:
+      return {"advise_many", "", "Fit each recording on its own, and compare the fits"};
+    case advise_defaults:
+      return {"advise_defaults", "",
+              "Fit this recording with the default scheme, and leave <lag>, <measurement_noise>, "
+              "the kernel and the diffusion to be learned. That was tried, and mends it"};
+    case advise_lag:
+      return {
+          "advise_lag", "lag",
+          "Fit with <lag={lag}> and otherwise the default settings. That was tried, and mends it"};
+    case advise_raw_samples:
+      return {"advise_raw_samples", "",
+              "No longer lag mends it; fit the samples as they were measured, with their times"};
+    case advise_second_order:
+      return {"advise_second_order", "",
+              "No longer lag mends it. Model position and velocity together, or fit the amplitude; "
+              "if the signal was band-pass filtered, fit the raw one"};
+    case advise_caution:
+      return {"advise_caution", "",
+              "No longer lag mends it, so use the fit only as far as the verdicts allow"};
   }
   return {};
 }

@@ -1,10 +1,18 @@
-"""Whether a fit explains a recording."""
+"""Whether a fit explains a recording, and how far to trust each of its answers."""
 
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from driftgp import _core
+from driftgp._inputs.recordings import Source, is_several, sources, with_clocks
+from driftgp._results.remarks import Remark
+from driftgp._results.timestamps import time_at, time_text, with_stamps
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -24,6 +32,9 @@ Fault: TypeAlias = Literal[
     "memory",
     "misfit",
 ]
+Trust: TypeAlias = Literal["holds", "roughly", "fails", "cannot tell"]
+
+_VERDICTS = ("landscape", "time_scale", "forecasts")
 
 
 @dataclass(frozen=True)
@@ -31,13 +42,35 @@ class Finding:
     """One way in which the recording contradicts the model."""
 
     kind: Fault
-    message: str
+    message: Remark
     """What was seen, and what it means."""
-    advice: str
-    """What to try."""
+    advice: Remark
+    """What to do. Other settings are advised only once they have been tried."""
+    allowed_for: bool = False
+    """Whether the fit's bands are already wide enough for it."""
+    time: float | np.datetime64 | None = None
+    """When a change came, in the recording's own times."""
 
     def __str__(self) -> str:
         return f"{self.message}. {self.advice}."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How far one kind of answer can be trusted."""
+
+    trust: Trust
+    off_by: float
+    """The difference measured: a share of the samples for the landscape, and otherwise a factor
+    of at least 1. NaN where the recording cannot tell."""
+    reason: Remark
+
+    def __str__(self) -> str:
+        if self.trust not in ("roughly", "fails"):
+            return f"{self.trust}. {self.reason}."
+        is_share = self.off_by <= 1
+        size = f"{self.off_by:.0%}" if is_share else f"a factor of {float(f'{self.off_by:.2g}'):g}"
+        return f"{self.trust}, off by {size}. {self.reason}."
 
 
 class Comparison(NamedTuple):
@@ -49,14 +82,34 @@ class Comparison(NamedTuple):
     error: Doubles
 
 
+class Crossings(NamedTuple):
+    """How often x passed from one of two levels to the other, either way."""
+
+    low: float
+    high: float
+    counted: float
+    expected: float
+    error: float
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis:
-    """The residuals of a recording, set against those of a simulation of the fit."""
+    """A recording, set against a simulation of the fit."""
 
+    landscape: Verdict
+    """Of the density, the potential and the weights of the states."""
+    time_scale: Verdict
+    """Of rates and passage times."""
+    forecasts: Verdict
+    """Of the spread of x after a given time."""
     findings: tuple[Finding, ...]
     """Causes come before their symptoms."""
     increments: int
     """The number examined. A long recording is examined in evenly spread stretches."""
+    density: Comparison
+    """The histogram of x, and the fitted density as the sensor would see it."""
+    crossings: tuple[Crossings, ...]
+    """Between levels ever further apart."""
     autocorrelation: Comparison
     """Of the residuals, by lag in samples."""
     horizons: Comparison
@@ -70,25 +123,56 @@ class Diagnosis:
 
     @property
     def ok(self) -> bool:
-        """Whether nothing was found."""
+        """Whether nothing was found. The verdicts say whether a fault would have shown."""
         return not self.findings
 
     def plot(self, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-        """Draws the evidence on four matplotlib axes, new ones by default, and returns them."""
-        from driftgp._results.plotting import plot_diagnosis
+        """Draws the evidence on six matplotlib axes, new ones by default, and returns them.
+
+        Given four, it draws the residuals alone.
+        """
+        from driftgp._results.diagnosis_plot import plot_diagnosis
 
         return plot_diagnosis(self, axes)
 
+    def _text(self, word: Callable[[Remark], str]) -> str:
+        lines = [f"{name.replace('_', ' ')}: {getattr(self, name)}" for name in _VERDICTS]
+        for index, finding in enumerate(self.findings):
+            repeats = any(later.advice == finding.advice for later in self.findings[index + 1 :])
+            advice = "" if repeats else f" {word(finding.advice)}."
+            lines.append(f"{finding.kind}: {word(finding.message)}.{advice}")
+        count = len(self.findings)
+        found = f"{count} finding{'s' * (count > 1)}" if count else "no fault found"
+        wrapper = textwrap.TextWrapper(96, "  ", "    ", break_on_hyphens=False)
+        title = f"Diagnosis of {self.increments:,} increments: {found}"
+        return "\n".join([title, *map(wrapper.fill, lines)])
+
     def __repr__(self) -> str:
-        verdict = "no fault found" if self.ok else "the model does not explain the recording"
-        lines = [
-            textwrap.fill(f"{each.kind}: {each}", 96, initial_indent="  ", subsequent_indent="    ")
-            for each in self.findings
-        ]
-        return "\n".join([f"Diagnosis of {self.increments:,} increments: {verdict}", *lines])
+        return self._text(str)
 
 
-def to_diagnosis(fields: dict[str, Any]) -> Diagnosis:
-    findings = tuple(Finding(**each) for each in fields.pop("findings"))
-    increments = fields.pop("increments")
-    return Diagnosis(findings, increments, **{key: Comparison(**fields[key]) for key in fields})
+def diagnose(
+    fit: _core.Fit, x: Any, dt: Any, t: Any, unit: str | None, missing: float | None
+) -> Diagnosis:
+    origins = sources(x, dt, t, unit, missing)
+    given = with_clocks(x, dt, t) if is_several(x) else [(x, dt, t)]
+    origins = [with_stamps(one, *own[:2]) for one, own in zip(origins, given, strict=True)]
+    fields = _core.diagnose(fit, [origin.recording for origin in origins], missing)
+    for name in _VERDICTS:
+        fields[name] = Verdict(**fields[name] | {"reason": Remark(**fields[name]["reason"])})
+    fields["findings"] = tuple(_finding(each, origins) for each in fields["findings"])
+    fields["crossings"] = tuple(Crossings(**each) for each in fields["crossings"])
+    tables = {name: Comparison(**each) for name, each in fields.items() if isinstance(each, dict)}
+    fields.update(tables)
+    return Diagnosis(**fields)
+
+
+def _finding(fields: dict[str, Any], origins: Sequence[Source]) -> Finding:
+    message, time = Remark(**fields["message"]), None
+    if "sample" in message.values:
+        origin = origins[int(message.values["recording"])]
+        (time,) = time_at(origin, np.array([int(message.values["sample"])]))
+        message = message._with_terms(
+            t=("" if time.dtype.kind == "M" else "t = ") + time_text(time)
+        )
+    return Finding(fields["kind"], message, Remark(**fields["advice"]), fields["allowed_for"], time)

@@ -12,7 +12,7 @@ from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._inputs.arrays import Doubles, Seed, points, seed_of
 from driftgp._inputs.options import Matern, Method, Scheme
-from driftgp._inputs.recordings import prepare, step_in
+from driftgp._inputs.recordings import step_in
 from driftgp._results import display
 from driftgp._results.answers import (
     Band,
@@ -24,7 +24,7 @@ from driftgp._results.answers import (
     warn,
 )
 from driftgp._results.curve import Curve
-from driftgp._results.diagnosis import Diagnosis, to_diagnosis
+from driftgp._results.diagnosis import Diagnosis, diagnose
 from driftgp._results.remarks import Remark, remarks
 from driftgp._results.storage import Stored, entry, provenance
 from driftgp._simulation import empty_path
@@ -274,10 +274,9 @@ class Fit(Stored):
     def diagnose(
         self, x: Any, dt: float | None = None, *, t: Any = None, missing: float | None = None
     ) -> Diagnosis:
-        """Does the model explain this recording, or these? They are given as to `fit`."""
+        """How far can the fit be trusted for this recording, or these? Give them as to `fit`."""
         code = self.missing if missing is None else missing
-        recordings = prepare(x, dt, t, self.time_unit, code).recordings
-        return to_diagnosis(_core.diagnose(self._native, recordings, code))
+        return diagnose(self._native, x, dt, t, self.time_unit, code)
 
     def plot(
         self,

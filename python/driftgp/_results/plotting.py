@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from driftgp._inputs.arrays import Doubles
-    from driftgp._results.diagnosis import Comparison, Diagnosis
     from driftgp._results.fit import Fit
     from driftgp._results.windows import Windows
 
@@ -146,31 +145,3 @@ def plot_windows(windows: Windows, axes: Panels | None) -> Panels:
             panel.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
     axes[0].axhline(0, color="0.4", linewidth=0.8)
     return axes
-
-
-def plot_diagnosis(diagnosis: Diagnosis, axes: Panels | None) -> Panels:
-    axes = correlation, horizons, tails, periods = panels(axes, 2, 2)
-    _compare(correlation, diagnosis.autocorrelation, "lag (samples)", "residual autocorrelation")
-    _compare(horizons, diagnosis.horizons, "horizon (samples)", "squared error, relative to 1 step")
-    rarest = 0.5 / max(diagnosis.increments, 1)
-    _compare(tails, diagnosis.tails, "standard deviations", "share of residuals beyond", rarest / 2)
-    _compare(periods, diagnosis.periods, "sample", "residual mean (low) and size (high)")
-    _compare(periods, diagnosis.noise, "sample", periods.get_ylabel())
-    for panel in (correlation, horizons):
-        if panel.lines[0].get_xydata().size:  # type: ignore[union-attr]
-            panel.set_xscale("log", base=2)
-            panel.xaxis.set_major_formatter("{x:g}")
-    tails.set_ylim(rarest, 1)
-    tails.set_yscale("log")
-    correlation.legend(fontsize="small", frameon=False)
-    return axes
-
-
-def _compare(
-    panel: Axes, comparison: Comparison, across: str, up: str, floor: float = -np.inf
-) -> None:
-    at, observed, expected, error = comparison
-    expected, low, high = np.maximum(expected + np.outer([0, -2, 2], error), floor)
-    _draw_band(panel, at, expected, low, high, label="model ± 2 errors")
-    panel.plot(at, np.maximum(observed, floor), "o", color=_MARK, ms=4, label="recording")
-    panel.set(xlabel=across, ylabel=up)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 import click
 
 from driftgp._results.remarks import Remark
 
-_QUOTES = "\"'"
-_SETTING = re.compile(r"\b(lag|scheme|method|diffusion|outliers|measurement_noise)=([\w\"']+)")
+if TYPE_CHECKING:
+    from driftgp._results.diagnosis import Diagnosis
+
 _OPTION = re.compile(r"`(\w+)=`")
 
 
@@ -30,12 +32,9 @@ def wording(message: str | BaseException) -> str:
     return _OPTION.sub(lambda match: _spelling(match[1], ""), str(message))
 
 
-def advice(message: object) -> str:
-    """The same for the core's looser forms, such as lag=4. The message must quote no file."""
-    if isinstance(message, Remark):
-        return wording(message)
-    text = str(message).replace("fit_windows", "driftgp windows")
-    return wording(_SETTING.sub(lambda match: f"`{match[1]}=` {match[2].strip(_QUOTES)}", text))
+def advice(message: str | BaseException | Diagnosis) -> str:
+    """The same, also for all that a diagnosis says."""
+    return wording(message) if isinstance(message, str | BaseException) else message._text(wording)
 
 
 def tell(kind: str, message: str | BaseException, source: str | None = None) -> None:

@@ -10,7 +10,7 @@ from driftgp._fitting.windows import fit_windows
 from driftgp._results.display import describe_windows
 from driftgp._results.fit import Fit
 from driftgp.cli import _outputs, _reading
-from driftgp.cli._messages import advice, tell, wording
+from driftgp.cli._messages import tell, wording
 from driftgp.cli._options import Settings
 
 
@@ -28,7 +28,7 @@ def run(file: str, window: int | None, step: int | None, settings: Settings) -> 
         recording, None, window, step, **settings.model, threads=settings.threads, progress=progress
     )
     if not any(isinstance(each, Fit) for each in windows):
-        raise InputError(f"no window could be fitted; in the first, {advice(windows[0])}")
+        raise InputError(f"no window could be fitted; in the first, {windows[0]}")
     concerns = [*map(wording, recording.warnings), *batch_concerns(windows, "window", wording)]
     for concern in concerns:
         tell("warning", concern)

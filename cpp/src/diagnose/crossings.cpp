@@ -1,0 +1,116 @@
+#include "diagnose/crossings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "diagnose/verdict.hpp"
+
+namespace driftgp::detail {
+namespace {
+
+/// Times within a quarter serve most uses, and times off by a factor of two mislead.
+const Limits time_limits{std::log(1.25), std::log(2.), 3, true};
+
+/// The percentage of the samples beyond each level. The outer levels reach a rarely held state.
+constexpr std::array<std::size_t, 3> percentages{25, 10, 2};
+constexpr std::size_t bulk = 1;
+
+/// Values of x at evenly spaced ranks. An angle is cut open where it is seen least.
+std::vector<double> ranked(const Series& series) {
+  std::vector<double> levels = quantiles(series.x, 1000);
+  if (!series.period) return levels;
+  const std::size_t count = levels.size();
+  for (std::size_t i = 0; i < count; ++i) levels.push_back(levels[i] + *series.period);
+  constexpr std::size_t reach = 40;  // ranks over which the density is taken
+  std::size_t sparsest = 0;
+  for (std::size_t i = 1; i < count; ++i)
+    if (levels[i + reach] - levels[i] > levels[sparsest + reach] - levels[sparsest]) sparsest = i;
+  const auto first = levels.begin() + (sparsest + reach / 2) % count;
+  return {first, first + count};
+}
+
+/// Each level lies midway to the next value inwards, and so never on a lattice or a pile.
+Interval levels_beyond(std::span<const double> ranks, std::size_t percentage) {
+  const std::size_t tail = ranks.size() * percentage / 100;
+  const double low = ranks[tail], high = ranks[ranks.size() - 1 - tail];
+  if (low == high) return {low, high};
+  const double above = *std::ranges::upper_bound(ranks, low);
+  const double below = *(std::ranges::lower_bound(ranks, high) - 1);
+  return {std::midpoint(low, above), std::midpoint(below, high)};
+}
+
+}  // namespace
+
+double count_crossings(const Series& series, Series::Part part, Interval levels, std::size_t skip) {
+  // Level k lies between cells k - 1 and k.
+  const auto cell = [&](double x) -> double {
+    if (!series.period) return (x > levels.low) + (x >= levels.high);
+    return std::floor((x - levels.low) / *series.period) +
+           std::floor((x - levels.high) / *series.period);
+  };
+  double count = 0;
+  for (std::size_t i = part.first; i < part.last; ++i) {
+    double x = series.x[i], here = cell(x);
+    std::optional<double> last_met;
+    for (std::size_t due = skip; i + 1 < part.last && series.linked(i); ++i) {
+      x = series.period ? x + series.move(i) : series.x[i + 1];
+      if (--due > 0) continue;
+      due = skip;
+      const double there = cell(x);
+      if (there == here) continue;
+      const double met = there + (there < here);
+      count += std::abs(met - last_met.value_or(here + (there > here)));
+      last_met = met, here = there;
+    }
+  }
+  return count;
+}
+
+// The count goes as the speed of the process to a power, its elasticity. That is 1 for rare
+// passages and 0 once the sensor's noise or a long step makes the crossings. Every second sample of
+// the twin is a process twice as fast, which measures it.
+Crossings judge_time_scale(Examination& exam) {
+  constexpr double least_elasticity = 0.4;
+  const Series &data = exam.wide.data.series, &twin = exam.wide.twin.series;
+  const double share = exam.wide.data.count / exam.wide.twin.count;
+  const double variance = exam.inflation(exam.wide.data) + share, span = width(exam.fit.support);
+  const double allowed = 2 * exam.diffusion_doubt();
+  const std::vector<double> ranks = ranked(data);
+
+  std::vector<Departure> departures;
+  Verdict& verdict = exam.diagnosis.time_scale;
+  for (const std::size_t percentage : percentages) {
+    const Interval pair = levels_beyond(ranks, percentage);
+    const double counted = count_crossings(data, data.whole(), pair);
+    const double simulated = count_crossings(twin, twin.whole(), pair);
+    const double expected = share * simulated;
+    const double low = on_domain(exam.fit, pair.low), high = on_domain(exam.fit, pair.high);
+    exam.diagnosis.crossings.push_back(
+        {low, high, counted, expected, std::sqrt(variance * (counted + expected) / 2)});
+
+    // The square root of a count has the variance ¼, which gives the error of the log ratio.
+    const double seen = std::sqrt(counted + 0.5), due = std::sqrt(expected + 0.5);
+    const double size = 2 * std::abs(std::log(seen / due));
+    const double error = seen == due ? 1 / due : size / std::abs(seen - due) / 2;
+    departures.push_back({size, error * std::sqrt(variance),
+                          remark(Code::crossings_differ, low, high, span, counted, expected,
+                                 counted > expected, size < allowed)});
+    if (percentage != percentages[bulk]) continue;
+
+    const double elasticity =
+        1 + std::log2((count_crossings(twin, twin.whole(), pair, 2) + 1) / (simulated + 1));
+    // A recording that agrees with a fit bears it out to its own error, whatever the fit's may be.
+    Departure agreement{size, error * std::sqrt(1 + share) / std::min(elasticity, 1.)};
+    agreement.reason = remark(Code::crossings_agree, low, high, span, counted, expected,
+                              100 * std::expm1(agreement.bound()), exam.drift_changes());
+    verdict = elasticity < least_elasticity ? cannot_tell(remark(Code::motion_unresolved))
+              : time_limits.confirm(agreement)
+                  ? time_limits.verdict(Trust::holds, agreement)
+                  : cannot_tell(remark(Code::few_crossings, low, high, span, counted, expected));
+  }
+  verdict = time_limits.contradict(departures).value_or(verdict);
+  return exam.diagnosis.crossings[bulk];
+}
+
+}  // namespace driftgp::detail

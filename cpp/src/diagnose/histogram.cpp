@@ -1,0 +1,187 @@
+#include "diagnose/histogram.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "diagnose/verdict.hpp"
+#include "driftgp/answers.hpp"
+#include "process/resolvent.hpp"
+#include "support/random.hpp"
+
+namespace driftgp::detail {
+namespace {
+
+/// Of the largest gap between two distribution functions. 0.05 shifts the odds of two equal states
+/// by 0.2 kT, and 0.2 loses a state that matters.
+constexpr Limits landscape_limits{0.05, 0.2, 3, false};
+
+constexpr std::size_t bin_count = 40, density_draws = 1 << 16;
+/// The histogram's own error comes from this many successive blocks of the samples.
+constexpr std::size_t block_count = 8;
+
+using Values = std::vector<double>;
+
+/// Edges spread half by rank and half by width. Each lies midway between two values of the data,
+/// so that a lattice or a pile fills its bin as a smooth density would.
+Values bin_edges(std::span<const double> x) {
+  const Values sorted = quantiles(x, 2048);
+  const double range = sorted.back() - sorted.front();
+  Values edges;
+  for (std::size_t i = 1, passed = 0; i < sorted.size(); ++i) {
+    if (sorted[i] == sorted[i - 1]) continue;
+    const double edge = std::midpoint(sorted[i - 1], sorted[i]);
+    const std::size_t bin =
+        bin_count * std::midpoint((edge - sorted.front()) / range, 1. * i / sorted.size());
+    if (bin > passed || edges.empty()) edges.push_back(edge), passed = bin;
+  }
+  if (edges.empty()) edges.push_back(sorted.front());
+  return edges;
+}
+
+/// The share of the values below each edge.
+Values distribution(std::span<const double> x, std::span<const double> edges) {
+  Values shares(edges.size() + 1);
+  for (const double value : x) shares[std::ranges::upper_bound(edges, value) - edges.begin()] += 1;
+  shares.pop_back();
+  std::partial_sum(shares.begin(), shares.end(), shares.begin());
+  for (double& share : shares) share /= x.size();
+  return shares;
+}
+
+/// Noise widens the histogram and exposure narrows it. The narrower side is blurred to match the
+/// other, which unlike sharpening is stable: `sign` is 1 for the process, and -1 for a recording.
+Values blurred(Values x, double sign, const Fit& fit, const Forecast& forecast) {
+  if (sign > 0 ? fit.measurement_noise == 0 : fit.exposure == 0) return x;
+  Random random(0, Stream::twin, 1);
+  for (double& value : x) {
+    const double variance = sign * forecast.sensor_variance(forecast.place(value));
+    if (variance > 0) value = on_domain(fit, value + std::sqrt(variance) * random.normal());
+  }
+  return x;
+}
+
+/// The stationary law, on the points of the fit's chain.
+struct StationaryLaw {
+  StationaryLaw(const Fit& fit, const BirthDeathChain& its_chain, const Execution& execution)
+      : chain(its_chain), below(chain.x.size()) {
+    const Profile depth = potential(fit, midpoints(chain.x), {}, execution);
+    in_doubt = !depth.warnings.empty();
+    for (std::size_t i = 0; i + 1 < below.size(); ++i)
+      below[i + 1] = below[i] + std::exp(-depth.value[i]) * (chain.x[i + 1] - chain.x[i]);
+    for (double& share : below) share /= below.back();
+  }
+
+  Values draws() const {
+    Values x(density_draws);
+    for (std::size_t i = 0; i < x.size(); ++i)
+      x[i] = locate(below, (i + 0.5) / x.size()).of(chain.x.data());
+    return x;
+  }
+
+  /// The variance of the share of a time T that x spends in a range. For the centred indicator f it
+  /// is about E[f (1 - T𝓛 / 2)⁻¹ f]: 2 / λT of each mode of rate λ, and all of a frozen one.
+  double variance(Interval range, const Resolvent& half_the_time) const {
+    const std::size_t last = below.size() - 1;
+    const auto mass = [&](std::size_t i) {
+      return (below[i + (i < last)] - below[i - (i > 0)]) / 2;
+    };
+    Values averaged(below.size());
+    for (std::size_t i = 0; i <= last; ++i) averaged[i] = contains(range, chain.x[i]);
+    half_the_time.solve(averaged.data());
+    double mean = 0, square = 0;
+    for (std::size_t i = 0; i <= last; ++i)
+      if (contains(range, chain.x[i])) mean += mass(i), square += mass(i) * averaged[i];
+    return std::max(square - mean * mean, 0.);
+  }
+
+  const BirthDeathChain& chain;
+  Values below;  ///< The distribution function.
+  bool in_doubt;
+};
+
+/// The standard error of `distribution`, as successive blocks of the samples show it.
+Values scatter_of_blocks(std::span<const double> x, std::span<const double> edges) {
+  std::vector<RunningMean> shares(edges.size());
+  const std::size_t length = x.size() / block_count;
+  for (std::size_t block = 0; block < block_count; ++block) {
+    const Values below = distribution(x.subspan(block * length, length), edges);
+    for (std::size_t k = 0; k < edges.size(); ++k) shares[k].add(below[k]);
+  }
+  Values errors;
+  for (const RunningMean& share : shares)
+    errors.push_back(std::sqrt(share.variance() / (block_count - 1)));
+  return errors;
+}
+
+std::size_t widest_gap(const Values& first, const Values& second) {
+  std::size_t widest = 0;
+  for (std::size_t k = 1; k < first.size(); ++k)
+    if (std::abs(first[k] - second[k]) > std::abs(first[widest] - second[widest])) widest = k;
+  return widest;
+}
+
+}  // namespace
+
+void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& execution) {
+  const Fit& fit = exam.fit;
+  const Forecast& forecast = exam.wide.forecast;
+  const Series& series = exam.wide.data.series;
+  const StationaryLaw law(fit, forecast.chain(), execution);
+  const Values x = blurred(series.x, -1, fit, forecast), edges = bin_edges(x);
+  const Values observed = distribution(x, edges);
+  const Values expected = distribution(blurred(law.draws(), 1, fit, forecast), edges);
+
+  const double time = std::reduce(series.step.begin(), series.step.end());
+  const double recordings = series.parts.size();
+  const Resolvent half_the_time(law.chain.down, law.chain.up, time / recordings / 2);
+  const auto error = [&](Interval range, double share) {
+    return std::sqrt(law.variance(range, half_the_time) / recordings +
+                     share * (1 - share) / x.size());
+  };
+  double chance = 0;
+  for (std::size_t k = 0; k < edges.size(); ++k) {
+    chance = std::max(chance, error({-infinity, edges[k]}, expected[k]));
+    if (k == 0) continue;
+    const Interval bin{edges[k - 1], edges[k]};
+    const double share = expected[k] - expected[k - 1];
+    append(exam.diagnosis.density, std::midpoint(bin.low, bin.high),
+           (observed[k] - observed[k - 1]) / width(bin), share / width(bin),
+           error(bin, share) / width(bin));
+  }
+
+  const std::size_t k = widest_gap(observed, expected);
+  const double gap = std::abs(observed[k] - expected[k]);
+  const double scatter = std::ranges::max(scatter_of_blocks(x, edges));
+  // Recordings that start far from equilibrium have not the stationary histogram, but the twin's.
+  const Values simulated = distribution(blurred(exam.wide.twin_series.x, -1, fit, forecast), edges);
+  const bool unsettled = std::abs(observed[k] - simulated[k]) < gap / 2;
+  const Departure mismatch{gap, chance * std::sqrt(exam.inflation(exam.wide.data)),
+                           remark(Code::density_differs, edges[k], width(fit.support),
+                                  100 * observed[k], 100 * expected[k])};
+  const Departure agreement{
+      gap, chance, remark(Code::density_agrees, 100 * gap, 200 * chance, exam.drift_changes())};
+  // Blocks that differ more than the fit allows leave the landscape less sure than its bands.
+  const Departure unrest{2 * scatter, 1.5 * chance,
+                         remark(Code::histogram_varies, 100 * gap, 200 * scatter, 200 * chance)};
+
+  constexpr double fewest_crossings = 3;  // there and back, and there again
+  const bool explored = std::max(bulk.counted, bulk.expected) >= fewest_crossings;
+  const auto contradiction = landscape_limits.contradict({&mismatch, 1});
+  Verdict& verdict = exam.diagnosis.landscape;
+  if (explored && contradiction) {
+    verdict = unsettled ? cannot_tell(remark(Code::not_settled)) : *contradiction;
+  } else if (law.in_doubt) {
+    verdict = cannot_tell(remark(Code::no_density));
+  } else if (!explored) {
+    verdict = cannot_tell(remark(Code::not_explored));
+  } else if (landscape_limits.contradict({&unrest, 1})) {
+    verdict = landscape_limits.verdict(Trust::roughly, unrest);
+  } else if (landscape_limits.confirm(agreement)) {
+    verdict = landscape_limits.verdict(Trust::holds, agreement);
+  } else {
+    verdict = cannot_tell(remark(Code::histogram_unsure, 100 * gap, 200 * chance));
+  }
+}
+
+}  // namespace driftgp::detail
