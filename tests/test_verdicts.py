@@ -1,5 +1,6 @@
 """A diagnosis says how far to trust each kind of answer, dates a change, and gives sound advice."""
 
+import json
 import pickle
 
 import numpy as np
@@ -129,7 +130,12 @@ def test_heavy_tails_are_said_to_be_in_the_bands_only_where_they_are():
 def test_a_change_is_dated_in_the_times_of_the_recording():
     x = faults.changed_noise(20_000, seed=0)
     days = pd.date_range("1950", periods=len(x))
-    (finding,) = diagnose(pd.Series(x, days)).findings
+    diagnosis = diagnose(pd.Series(x, days))
+    (finding,) = diagnosis.findings
+    assert (
+        np.datetime64(json.loads(json.dumps(diagnosis.to_dict()))["findings"][0]["time"])
+        == finding.time
+    )
     assert abs(finding.time - days[10_000]) < pd.Timedelta(days=600)
     assert np.datetime_as_string(finding.time, "D") in advice(
         pickle.loads(pickle.dumps(finding)).message

@@ -3,38 +3,59 @@
 #include <algorithm>
 #include <cmath>
 
-#include "process/resolvent.hpp"
+#include "answers/landscape.hpp"
+#include "process/cumulants.hpp"
+#include "support/parallel.hpp"
 
 namespace driftgp::detail {
+namespace {
+
+constexpr std::size_t cells = 255;
+/// Of the time that has passed: rates are interpolated between such steps to 0.1%.
+constexpr double growth = 1. / 8;
+
+std::vector<double> distinct_grid(const Fit& fit) {
+  std::vector<double> x = adapted_grid(fit, fit.domain, cells);
+  x.erase(std::unique(x.begin(), x.end()), x.end());
+  return x;
+}
+
+/// As in a simulation, both ends of the domain reflect.
+Generator generator_on(const Fit& fit, std::span<const double> x) {
+  const Index nodes = x.size() - fit.period.has_value();
+  const Curves curves(fit, x);
+  return {Eigen::Map<const VectorXd>(x.data(), nodes),
+          fit.period ? Domain{.period = *fit.period} : Domain{true, true},
+          Eigen::Map<const ArrayXd>(curves.a(), nodes),
+          Eigen::Map<const ArrayXd>(curves.b(), nodes).square()};
+}
+
+}  // namespace
 
 Forecast::Forecast(const Fit& fit, Interval durations)
-    : chain_(fit), noise_(fit.measurement_noise), open_time_(fit.exposure * fit.step) {
-  const std::vector<double>& x = chain_.x;
-  const std::size_t last = x.size() - 1;
-  std::vector<double> velocity(chain_.curves.a(), chain_.curves.a() + x.size());  // 𝓛x
-  velocity[0] = chain_.up[0] * (x[1] - x[0]);
-  velocity[last] = chain_.down[last] * (x[last - 1] - x[last]);
-
-  std::vector<double> m(x.size()), v(x.size()), sensitivity(x.size());
+    : x_(distinct_grid(fit)),
+      b_(x_.size()),
+      generator_(generator_on(fit, x_)),
+      noise_(fit.measurement_noise),
+      open_time_(fit.exposure * fit.step) {
+  fit.diffusion.value(x_, b_, alone);
+  BackwardEquation equation(generator_);
   for (double s = 0; s <= durations.high;) {
-    const double h = std::max(durations.low, s) / 16;
-    const Resolvent step(chain_.down, chain_.up, h);
-    for (std::size_t i = 0; i <= last; ++i) m[i] += h * velocity[i];
-    step.solve(m.data());
-    for (std::size_t i = 0; i <= last; ++i) {
-      const std::size_t below = i - (i > 0), above = i + (i < last);
-      sensitivity[i] = 1 + (m[above] - m[below]) / (x[above] - x[below]);
-      v[i] += h * std::pow(chain_.curves.b()[i] * sensitivity[i], 2);
+    const double step = growth * std::max(durations.low, s);
+    equation.advance(step);
+    durations_.push_back(s += step);
+    const Cumulants& now = equation.cumulants();
+    const ArrayXd sensitivity = generator_.slope_of_x + generator_.first(now.mean);
+    for (std::size_t point = 0; point < x_.size(); ++point) {
+      const Index i = point % generator_.size();
+      rates_.push_back({now.mean[i] / s, std::abs(now.variance[i]) / s, sensitivity[i]});
     }
-    step.solve(v.data());
-    durations_.push_back(s += h);
-    for (std::size_t i = 0; i <= last; ++i) rates_.push_back({m[i] / s, v[i] / s, sensitivity[i]});
   }
 }
 
 Forecast::Moments Forecast::operator()(Place place, Place rung, double duration) const {
-  const Moments* shorter = &rates_[rung.cell * chain_.x.size() + place.cell];
-  const Moments* longer = shorter + chain_.x.size();
+  const Moments* shorter = &rates_[rung.cell * x_.size() + place.cell];
+  const Moments* longer = shorter + x_.size();
   const auto blend = [&](double Moments::* part) {
     const double first = shorter[0].*part + place.share * (shorter[1].*part - shorter[0].*part);
     const double second = longer[0].*part + place.share * (longer[1].*part - longer[0].*part);

@@ -4,13 +4,12 @@
 #include <vector>
 
 #include "driftgp/fit.hpp"
-#include "simulate/chain.hpp"
+#include "process/generator.hpp"
 #include "support/place.hpp"
 
 namespace driftgp::detail {
 
-/// The mean m and variance v of an increment, by its start and its duration s, from
-///   ∂m/∂s = 𝓛x + 𝓛m      ∂v/∂s = b² (1 + m′)² + 𝓛v.
+/// The mean m and variance v of an increment, by its start and its duration, as a table.
 class Forecast {
  public:
   Forecast(const Fit&, Interval durations);
@@ -19,20 +18,24 @@ class Forecast {
     double mean, variance;
     double sensitivity;  ///< 1 + m′, the share of an error in the start that remains.
   };
-  Place place(double x) const { return locate(chain_.x, x); }
+  Place place(double x) const { return locate(x_, x); }
   Place rung(double duration) const { return locate(durations_, duration); }
   Moments operator()(Place place, Place rung, double duration) const;
 
-  double diffusion(Place place) const { return place.of(chain_.curves.b()); }
+  double diffusion(Place place) const { return place.of(b_.data()); }
   /// What the sensor adds to the variance of a sample. Averaging over a time τ takes b²τ / 6 away,
   /// so it has either sign.
   double sensor_variance(Place place) const {
     return noise_ * noise_ - std::pow(diffusion(place), 2) * open_time_ / 6;
   }
-  const BirthDeathChain& chain() const { return chain_; }
+
+  /// From one end of the domain to the other. On a circle, the last point is the first node again.
+  const std::vector<double>& grid() const { return x_; }
+  const Generator& generator() const { return generator_; }
 
  private:
-  BirthDeathChain chain_;
+  std::vector<double> x_, b_;
+  Generator generator_;
   double noise_, open_time_;
   std::vector<double> durations_;
   std::vector<Moments> rates_;  ///< With m / s and v / s, by duration and then by x.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "answers/landscape.hpp"
 #include "diagnose/verdict.hpp"
 #include "driftgp/answers.hpp"
 #include "process/resolvent.hpp"
@@ -61,21 +62,21 @@ Values blurred(Values x, double sign, const Fit& fit, const Forecast& forecast) 
   return x;
 }
 
-/// The stationary law, on the points of the fit's chain.
+/// The stationary law, on a grid.
 struct StationaryLaw {
-  StationaryLaw(const Fit& fit, const BirthDeathChain& its_chain, const Execution& execution)
-      : chain(its_chain), below(chain.x.size()) {
-    const Profile depth = potential(fit, midpoints(chain.x), {}, execution);
+  StationaryLaw(const Fit& fit, const std::vector<double>& its_grid, const Execution& execution)
+      : grid(its_grid), below(grid.size()) {
+    const Profile depth = potential(fit, midpoints(grid), {}, execution);
     in_doubt = !depth.warnings.empty();
     for (std::size_t i = 0; i + 1 < below.size(); ++i)
-      below[i + 1] = below[i] + std::exp(-depth.value[i]) * (chain.x[i + 1] - chain.x[i]);
+      below[i + 1] = below[i] + std::exp(-depth.value[i]) * (grid[i + 1] - grid[i]);
     for (double& share : below) share /= below.back();
   }
 
   Values draws() const {
     Values x(density_draws);
     for (std::size_t i = 0; i < x.size(); ++i)
-      x[i] = locate(below, (i + 0.5) / x.size()).of(chain.x.data());
+      x[i] = locate(below, (i + 0.5) / x.size()).of(grid.data());
     return x;
   }
 
@@ -87,15 +88,15 @@ struct StationaryLaw {
       return (below[i + (i < last)] - below[i - (i > 0)]) / 2;
     };
     Values averaged(below.size());
-    for (std::size_t i = 0; i <= last; ++i) averaged[i] = contains(range, chain.x[i]);
+    for (std::size_t i = 0; i <= last; ++i) averaged[i] = contains(range, grid[i]);
     half_the_time.solve(averaged.data());
     double mean = 0, square = 0;
     for (std::size_t i = 0; i <= last; ++i)
-      if (contains(range, chain.x[i])) mean += mass(i), square += mass(i) * averaged[i];
+      if (contains(range, grid[i])) mean += mass(i), square += mass(i) * averaged[i];
     return std::max(square - mean * mean, 0.);
   }
 
-  const BirthDeathChain& chain;
+  const std::vector<double>& grid;
   Values below;  ///< The distribution function.
   bool in_doubt;
 };
@@ -127,14 +128,17 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   const Fit& fit = exam.fit;
   const Forecast& forecast = exam.wide.forecast;
   const Series& series = exam.wide.data.series;
-  const StationaryLaw law(fit, forecast.chain(), execution);
+  const StationaryLaw law(fit, forecast.grid(), execution);
   const Values x = blurred(series.x, -1, fit, forecast), edges = bin_edges(x);
   const Values observed = distribution(x, edges);
   const Values expected = distribution(blurred(law.draws(), 1, fit, forecast), edges);
 
   const double time = std::reduce(series.step.begin(), series.step.end());
   const double recordings = series.parts.size();
-  const Resolvent half_the_time(law.chain.down, law.chain.up, time / recordings / 2);
+  const Stencil& rates = forecast.generator().whole;
+  const std::size_t nodes = rates.below.size();
+  const Resolvent half_the_time({rates.below.data(), nodes}, {rates.above.data(), nodes},
+                                time / recordings / 2);
   const auto error = [&](Interval range, double share) {
     return std::sqrt(law.variance(range, half_the_time) / recordings +
                      share * (1 - share) / x.size());

@@ -19,4 +19,10 @@ Verdict Limits::verdict(Trust trust, const Departure& departure) const {
   return {trust, logarithmic ? std::exp(departure.size) : departure.size, departure.reason};
 }
 
+Verdict cannot_tell(Remark reason) { return {.reason = std::move(reason)}; }
+
+bool is_contradicted(const Verdict& verdict) {
+  return verdict.trust == Trust::roughly || verdict.trust == Trust::fails;
+}
+
 }  // namespace driftgp::detail

@@ -35,10 +35,8 @@ struct Limits {
   Verdict verdict(Trust, const Departure&) const;
 };
 
-inline Verdict cannot_tell(Remark reason) { return {.reason = std::move(reason)}; }
+Verdict cannot_tell(Remark reason);
 
-inline bool is_contradicted(const Verdict& verdict) {
-  return verdict.trust == Trust::roughly || verdict.trust == Trust::fails;
-}
+bool is_contradicted(const Verdict&);
 
 }  // namespace driftgp::detail

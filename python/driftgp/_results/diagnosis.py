@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from driftgp import _core
 from driftgp._inputs.recordings import Source, is_several, sources, with_clocks
-from driftgp._results.remarks import Remark
+from driftgp._results.remarks import Remark, Spelling
 from driftgp._results.timestamps import time_at, time_text, with_stamps
 
 if TYPE_CHECKING:
@@ -37,6 +37,24 @@ Trust: TypeAlias = Literal["holds", "roughly", "fails", "cannot tell"]
 _VERDICTS = ("landscape", "time_scale", "forecasts")
 
 
+class _Dated(Remark):
+    """A remark on a moment, which every interface writes in the recording's own times."""
+
+    time: Any
+
+    @classmethod
+    def at(cls, time: Any, fields: dict[str, Any]) -> _Dated:
+        draft = cls(**fields)
+        draft.time = time
+        dated = cls(draft.worded(lambda *_: None), draft.code, draft.values)
+        dated.time = time
+        return dated
+
+    def worded(self, spelling: Spelling) -> str:
+        moment = ("" if self.time.dtype.kind == "M" else "t = ") + time_text(self.time)
+        return super().worded(lambda term, value: moment if term == "t" else spelling(term, value))
+
+
 @dataclass(frozen=True)
 class Finding:
     """One way in which the recording contradicts the model."""
@@ -48,8 +66,11 @@ class Finding:
     """What to do. Other settings are advised only once they have been tried."""
     allowed_for: bool = False
     """Whether the fit's bands are already wide enough for it."""
-    time: float | np.datetime64 | None = None
-    """When a change came, in the recording's own times."""
+
+    @property
+    def time(self) -> float | np.datetime64 | None:
+        """When a change came, in the recording's own times."""
+        return self.message.time if isinstance(self.message, _Dated) else None
 
     def __str__(self) -> str:
         return f"{self.message}. {self.advice}."
@@ -135,6 +156,17 @@ class Diagnosis:
 
         return plot_diagnosis(self, axes)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The verdicts and the findings as plain values, with dates as ISO text."""
+        verdicts = {name: asdict(getattr(self, name)) for name in _VERDICTS}
+        findings = [
+            asdict(finding)
+            | {"code": finding.message.code, "values": finding.message.values}
+            | {"time": time_text(time) if isinstance(time := finding.time, np.datetime64) else time}
+            for finding in self.findings
+        ]
+        return {"ok": self.ok, **verdicts, "findings": findings}
+
     def _text(self, word: Callable[[Remark], str]) -> str:
         lines = [f"{name.replace('_', ' ')}: {getattr(self, name)}" for name in _VERDICTS]
         for index, finding in enumerate(self.findings):
@@ -168,11 +200,9 @@ def diagnose(
 
 
 def _finding(fields: dict[str, Any], origins: Sequence[Source]) -> Finding:
-    message, time = Remark(**fields["message"]), None
+    message = Remark(**fields["message"])
     if "sample" in message.values:
         origin = origins[int(message.values["recording"])]
         (time,) = time_at(origin, np.array([int(message.values["sample"])]))
-        message = message._with_terms(
-            t=("" if time.dtype.kind == "M" else "t = ") + time_text(time)
-        )
-    return Finding(fields["kind"], message, Remark(**fields["advice"]), fields["allowed_for"], time)
+        message = _Dated.at(time, fields["message"])
+    return Finding(fields["kind"], message, Remark(**fields["advice"]), fields["allowed_for"])

@@ -59,6 +59,7 @@ def _draw_crossings(panel: Axes, diagnosis: Diagnosis) -> None:
     panel.set_xticks(range(len(pairs)), [f"{pair.low:.4g}\n{pair.high:.4g}" for pair in pairs])
     panel.margins(x=0.15)
     panel.set_yscale("symlog", linthresh=1, subs=(2, 5))
+    panel.set_ylim(counts[:2].min() // 2 if pairs else 0, 2 * counts[:2].max(initial=1))
     panel.yaxis.set_major_formatter("{x:g}")
     if pairs and counts[:2].max() < 100 * max(counts[:2].min(), 1):
         panel.yaxis.set_minor_formatter("{x:g}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from driftgp import _core
@@ -18,7 +17,6 @@ class Remark(str):
     code: str
     """Such as "wild_values". Empty in a fit saved in format version 1."""
     values: dict[str, float]
-    _terms: Mapping[str, str] = MappingProxyType({})
 
     def __new__(
         cls, text: str, code: str = "", values: Mapping[str, float] | None = None
@@ -29,16 +27,7 @@ class Remark(str):
 
     def worded(self, spelling: Spelling) -> str:
         """The sentence in the terms of another interface."""
-        fields = {"text": self, "code": self.code, "values": self.values}
-        return _core.worded(
-            fields, lambda term, value: self._terms.get(term) or spelling(term, value)
-        )
-
-    def _with_terms(self, **terms: str) -> Remark:
-        """The same remark, with these terms written so in every interface."""
-        remark = Remark(self.worded(lambda term, _: terms.get(term)), self.code, self.values)
-        remark._terms = terms
-        return remark
+        return _core.worded({"text": self, "code": self.code, "values": self.values}, spelling)
 
 
 def remarks(entries: Iterable[dict[str, Any]]) -> tuple[Remark, ...]:
