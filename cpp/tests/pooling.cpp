@@ -86,6 +86,7 @@ TEST(starts_and_ends_close_the_sum_over_the_increments) {
     for (unsigned i = 0; i < trial % 5; ++i) x[engine() % x.size()] = i % 2 ? -999 : 1e4;
     if (trial % 3 == 0)  // a real jump
       for (std::size_t k = x.size() / 2; k < x.size(); ++k) x[k] += 15;
+    if (trial % 4 == 1) std::fill_n(x.begin() + engine() % (x.size() - 150), 150, 0.25);  // frozen
     const Sampling sampling{.lag = trial % 2 ? std::optional(1 + trial % 9) : std::nullopt};
     CHECK(telescopes(detail::close(summarize({x, step}, sampling), {})));
     CHECK(telescopes(detail::close(streamed(x, sampling, 12'000, engine), {})));

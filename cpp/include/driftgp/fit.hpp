@@ -60,7 +60,7 @@ struct Fit {
   std::optional<double> period{};
   double exposure = 0;  ///< The share of each step over which the sensor averages, found or given.
   std::vector<LagEstimate> lags{};  ///< Each lag examined, in order. Empty if there was no choice.
-  /// Runs of this many equal values, but for those at an end of `support`, came from a frozen
+  /// Runs of this many equal values, but for those at a floor or a ceiling, came from a frozen
   /// sensor and were taken as gaps. Infinite if none was.
   double frozen_run = std::numeric_limits<double>::infinity();
 };

@@ -4,6 +4,7 @@
 // at any resolution and over any range merge, and far values cost the bulk nothing.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -48,6 +49,25 @@ inline bool in_order(const Cell& a, const Cell& b) {
 }
 
 inline bool by_position(const Cell& a, const Cell& b) { return a.x < b.x; }
+
+// Where the steps in a cell vary, the following hold to within that variation.
+inline double mean_step(const Cell& cell) { return cell.time / cell.count; }
+inline double mean_increment(const Cell& cell) { return cell.q * mean_step(cell); }
+/// Σy²
+inline double sum_of_squares(const Cell& cell) {
+  return (cell.qq + cell.time * cell.q * cell.q) * mean_step(cell);
+}
+/// The mean of x + y, and the sum of squares about it.
+inline double mean_target(const Cell& cell) { return cell.x + mean_increment(cell); }
+inline double target_scatter(const Cell& cell) {
+  return std::max(cell.xx / mean_step(cell) + 2 * cell.xq + cell.qq * mean_step(cell), 0.0);
+}
+
+/// Values that differ by this share of the data's range differ only by rounding.
+constexpr double same_value = 1e-10;
+inline bool is_one_value(const Cell& cell, double rounding) {
+  return cell.xx <= rounding * rounding * cell.time;
+}
 
 /// Chan's update: each second moment gains Δu Δv · t₁t₂ / (t₁ + t₂), with no cancellation.
 inline void absorb(Cell& cell, const Cell& other) {

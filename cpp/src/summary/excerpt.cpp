@@ -36,20 +36,23 @@ void Excerpt::wrap() {
 }
 
 std::size_t Excerpt::mark_runs(std::size_t from, std::size_t to) {
-  std::size_t ties = dispatch([values = raw, from, stop = std::min(to, size - 1)](auto) {
-    std::size_t count = 0;
-    for (std::size_t k = from; k < stop; ++k) count += values[k] == values[k + 1];
-    return count;
-  });
-  if (ties == 0 && (from == 0 || raw[from - 1] != raw[from])) return 0;
+  const auto count_ties = [this](std::size_t start, std::size_t stop) {
+    return dispatch([values = raw, start, stop = std::min(stop, size - 1)](auto) {
+      std::size_t count = 0;
+      for (std::size_t k = start; k < stop; ++k) count += values[k] == values[k + 1];
+      return count;
+    });
+  };
+  const auto before = [from](std::size_t count) { return from - std::min(from, count); };
+  const std::size_t lag = pooled_lag(source_.sampling), neighbours = reach(source_.sampling);
+  std::size_t ties = count_ties(from, to);
+  if (ties == 0 && count_ties(before(lag + 1), from) == 0) return 0;
 
   // A long run holds two successive looks.
   constexpr std::size_t look = shortest_run / 2;
-  const std::size_t lag = pooled_lag(source_.sampling), neighbours = reach(source_.sampling);
-  const std::size_t lowest = from - std::min(from, neighbours),
-                    highest = std::min(to + neighbours, size);
-  for (std::size_t at = from - std::min(from, shortest_run); at < to + look && at + look < size;
-       at += look) {
+  const std::size_t lowest = before(neighbours), highest = std::min(to + neighbours, size);
+  for (std::size_t at = std::max(lowest, before(shortest_run + lag));
+       at < to + look && at + look < size; at += look) {
     const double value = raw[at];
     if (!((raw[at + look] == value) & (raw[at + look / 2] == value) & (raw[at + 1] == value)))
       continue;
@@ -58,10 +61,15 @@ std::size_t Excerpt::mark_runs(std::size_t from, std::size_t to) {
     while (stop < highest && raw[stop] == value) ++stop;
     if (stop - start < shortest_run) continue;
     holds_.resize(size);
-    for (std::size_t k = std::max(start, from); k < std::min(stop, to); ++k) {
-      holds_[k] = hold_mark(stop - start, k + lag >= stop);
-      ties -= k + 1 < stop;
-    }
+    const auto mark = [&](std::size_t begin, std::size_t end, Phase phase) {
+      begin = std::clamp(begin, from, to), end = std::clamp(end, from, to);
+      std::fill(holds_.begin() + begin, holds_.begin() + end, hold_mark(stop - start, phase));
+    };
+    const std::size_t leaving = stop - std::min(lag, stop - start);
+    mark(start, leaving, Phase::stays);
+    mark(leaving, stop, Phase::leaves);
+    mark(leaving + lag, stop + lag, Phase::follows);
+    ties -= std::clamp(stop - 1, from, to) - std::clamp(start, from, to);
     at = stop - look;
   }
   return ties;

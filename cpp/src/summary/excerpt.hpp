@@ -33,8 +33,8 @@ class Excerpt {
 
   /// Takes the samples [from, to) of the source as its own.
   void read(std::size_t from, std::size_t to);
-  /// Marks those of the samples [from, to) that lie in long runs of equal values. Returns how many
-  /// of the others equal the next sample.
+  /// Marks those of the samples [from, to) that lie in or just after long runs of equal values.
+  /// Returns how many outside those runs equal the next sample.
   std::size_t mark_runs(std::size_t from, std::size_t to);
   /// The mark that `mark_runs` gave to the increment from x[k], or 0.
   std::int32_t hold(std::size_t k) const { return holds_.empty() ? 0 : holds_[k]; }

@@ -18,20 +18,28 @@ namespace driftgp::detail {
 /// One of the constants of Cell.
 inline std::int32_t role(const Cell& cell) { return cell.kind & 7; }
 inline bool holds_increments(const Cell& cell) { return role(cell) <= Cell::unlinked; }
+/// A start is in the cell of its increment too, and counts there.
+inline double samples_in(const Cell& cell) { return cell.kind == Cell::start ? 0 : cell.count; }
 
 /// Runs of equal values are told apart by the octave of their length, from the first to the last.
 constexpr std::size_t shortest_run = 16, longest_run = 256;
 
-/// The mark of an increment that starts in a run, and either stays in it or leaves it.
-inline std::uint8_t hold_mark(std::size_t run_length, bool leaves) {
-  return std::bit_width(std::min(run_length, longest_run) / shortest_run) << 4 | leaves << 3;
+/// Whether an increment stays in a run, leaves it, or follows one that has left it.
+enum class Phase { none, stays, leaves, follows };
+
+inline std::uint8_t hold_mark(std::size_t run_length, Phase phase) {
+  const int octave = std::bit_width(std::min(run_length, longest_run) / shortest_run) - 1;
+  return (3 * octave + static_cast<int>(phase)) << 3;
 }
-/// The least length of the runs in which a cell's increments start, or 0.
-inline std::size_t run_length(const Cell& cell) {
-  const int octave = cell.kind >> 4 & 7;
-  return octave == 0 ? 0 : shortest_run << (octave - 1);
+inline int hold(const Cell& cell) { return cell.kind >> 3 & 15; }
+inline Phase phase(const Cell& cell) {
+  return Phase{hold(cell) == 0 ? 0 : (hold(cell) - 1) % 3 + 1};
 }
-inline bool stays_in_run(const Cell& cell) { return run_length(cell) > 0 && !(cell.kind & 8); }
+inline bool starts_in_run(const Cell& cell) {
+  return phase(cell) == Phase::stays || phase(cell) == Phase::leaves;
+}
+/// The least length of the runs in question.
+inline std::size_t run_length(const Cell& cell) { return shortest_run << (hold(cell) - 1) / 3; }
 
 /// Jumps of one sign and octave are pooled together, so those to wild values keep to themselves.
 inline std::int32_t jump_mark(double y) {

@@ -36,6 +36,7 @@ struct Pooled {
   int lag = 1;
   std::optional<double> dt;  ///< Of the last recording, unless it came with times.
   std::uint64_t increments = 0;
+  Interval range;    ///< Of all the samples, as they were given.
   Interval support;  ///< The range of the samples kept or, with a period, the circle.
 
   /// With a period, x lies in `circle`, and y and p are sums of single steps the shortest way
@@ -49,10 +50,15 @@ struct Pooled {
   std::vector<Remark> notes;      ///< For the report: a frozen sensor, values taken as an angle.
 };
 
-/// Neither checks that there is enough data to fit.
+/// Neither checks that there is enough data to fit. Under the default scheme, the values of an
+/// angle are pooled on its circle, and other values that leap from end to end are refused.
 Pooled close(const Summary& summary, const Options& options);
 Pooled close(std::span<const Recording> recordings, const Sampling& sampling,
              const Options& options, const Execution& execution);
+
+/// Their first step: the summary on its own line or circle, less the outliers if they are to be
+/// dropped. These include frozen runs if those are sought.
+Pooled sift(const Summary& summary, Outliers outliers, bool runs_sought);
 
 /// Takes the increments over steps longer than `longest_step` as gaps.
 void drop_pauses(Pooled& pooled, double longest_step);

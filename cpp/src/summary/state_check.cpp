@@ -54,7 +54,7 @@ bool cells_agree(const State& state) {
   double count = 0;
   for (const Cell& cell : pool.cells) {
     if (!contains({pooled.low - slack, pooled.high + slack}, cell.x)) return false;
-    if (cell.kind != Cell::start) count += cell.count;
+    count += samples_in(cell);
   }
   return count <= state.samples;
 }

@@ -66,7 +66,8 @@ def fit(
             model holds, and means 1 under the other schemes.
         period: x is an angle or a phase, taken modulo this.
         missing: A value that marks a gap.
-        outliers: Whether to "drop" or "keep" isolated values far outside the data's range.
+        outliers: Whether to "drop" or "keep" isolated values far outside the data's range, and
+            the runs of equal values from a frozen sensor.
         time_unit: What to measure dates in, such as "day"; for plain numbers, only their name.
         threads: None uses every processor. The result is the same for any number.
         progress: None shows a bar for long work in a terminal or notebook, True anywhere and False
