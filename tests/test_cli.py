@@ -326,3 +326,35 @@ def test_the_demo_runs_without_matplotlib(run, monkeypatch):
     assert status == 0
     assert "Mean time from -1 to 1" in out
     assert not Path("driftgp-demo.png").exists()
+
+
+def test_period_exposure_and_lag_reach_the_fit(run):
+    result = json.loads(run("fit a.csv --period 4pi --exposure 0.5 --lag 2 --json").out)
+    assert (result["period"], result["exposure"], result["lag"]) == (4 * np.pi, 0.5, 2)
+    assert json.loads(run("fit a.csv --json").out)["lag"] == driftgp.fit(X, DT).lag
+
+
+def test_the_recordings_of_one_file(run):
+    paths = X.reshape(30, 100)
+    np.savetxt("rows.txt", paths)
+    np.savetxt("long.csv", np.c_[np.repeat(range(30), 100), X], delimiter=",", header="who,x")
+    assert "--track to rows or columns" in run("fit rows.txt --dt 0.1").err
+    for options in ("rows.txt --together", "rows.txt --track rows", "long.csv --track who"):
+        result = json.loads(run(f"fit {options} --dt 0.1 --lag 1 --json").out)
+        assert (result["recordings"], result["increments"]) == (30, 2970)
+    assert "the table holds 30" in run("windows long.csv --track who --dt 0.1").err
+
+
+def test_a_number_that_is_a_name_and_a_position_is_asked_about(run):
+    columns = np.c_[DT * np.arange(3000), X, OTHER]
+    np.savetxt("s.csv", columns, delimiter=",", header="x-axis,1,2\nsecond,V,V", comments="")
+    assert "2 is both a name and a position" in run("fit s.csv -c 2").err
+    for column, name in (("name:2", "2"), ("position:2", "1"), ("3", "2")):
+        assert json.loads(run(f"fit s.csv -c {column} --json").out)["column"] == name
+
+
+def test_the_membrane_and_the_dihedral_take_one_command_each(fit_real):
+    membrane = fit_real("membrane_tracks.txt", "-c xPos --rate 30")
+    assert (membrane["recordings"], membrane["rows"]) == (7529, 160_772)
+    psi = fit_real("alanine/COLVAR", "-c psi")
+    assert (psi["period"], psi["dt"], psi["time_unit"]) == (2 * np.pi, 0.2, "picosecond")

@@ -3,6 +3,7 @@
 import gzip
 import io
 import threading
+import zipfile
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 
 import driftgp
 from driftgp import InputError, ModelWarning
-from driftgp.files import _blocks, _table
+from driftgp._support import spool
+from driftgp.files import _lines
 
 X = np.round(1500 * np.sin(np.arange(40.0) ** 2), 2)
 DAYS = (np.datetime64("2024-01-01") + np.arange(40)).tolist()
@@ -53,6 +55,7 @@ FORMS = {
     "details": table(above="Exported,2024-03-01\nRate,1000\n2024-03-01,12\ndate,level\n"),
     "units": table(above="date,level\n,mm\n"),
     "groups": table("{day},{x},a", "When,What,\ndate,level,site\n"),
+    "total after labels": table("a,{day},{x}", "site,date,level\n", "Total,,123\n"),
     "total": table(below="Total,123\n,\n\n"),
     "code fence": "```csv\n" + table() + "```\n",
     "decimal comma": european(table("{day};{x}", "date;level\n")),
@@ -70,6 +73,12 @@ FORMS = {
     "date in parts": table("{day:%Y,%m,%d},{x}", "Year,Month,Day,level\n"),
     "index": table("{k},{day},{x}", ",date,level\n"),
     "zone": table("{day}T00:00:00.000+01:00,{x}"),
+    "hour alone": table("{day}T06,{x}"),
+    "spaced dates": table("{day:%d %m %Y} 00:00,{x}"),
+    "unpadded time": table("{day:%d.%m.%Y} 0:0:7,{x}"),
+    "end of the day": table("{day} 24:00,{x}"),
+    "named zone": table("{day:%b %d %Y} 10:00:00.25 CET,{x}"),
+    "quoted line break": table('{day},{x},"a\nb"', "date,level,note\n"),
     "date and time apart": table("{day} 12:00:00 {x}", "date time level\n"),
     "newest first": "date,level\n" + "\n".join(table(above="").splitlines()[::-1]),
 }
@@ -90,8 +99,8 @@ def test_a_given_step_keeps_order_and_leaves_out_totals(form):
 
 @pytest.mark.parametrize("form", ["plain", "windows", "old mac", "text with commas", "day first"])
 def test_blocks_and_temporary_files_change_nothing(form, monkeypatch):
-    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 333)
-    monkeypatch.setattr(_table, "MEMORY_LIMIT", 100)
+    monkeypatch.setattr(_lines, "BLOCK_BYTES", 333)
+    monkeypatch.setattr(spool, "MEMORY_LIMIT", 100)
     recording = read(FORMS[form])
     assert isinstance(recording.x, np.memmap)
     np.testing.assert_array_equal(recording.x, X)
@@ -309,13 +318,18 @@ def test_compressed_and_decoded_text(tmp_path):
     np.testing.assert_array_equal(driftgp.read(io.StringIO(table())).x, X)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_byte_order_mark_is_honoured(encoding):
+    content = ("\ufeff" * encoding.endswith("be") + table(above="date,Höhe\n")).encode(encoding)
+    np.testing.assert_array_equal(driftgp.read(io.BytesIO(content), "Höhe").x, X)
+
+
 @pytest.mark.parametrize("row", ["{day};{x:_}", "{x:_}"])
-def test_numbers_in_another_encoding_are_refused_until_it_is_named(encoding, row):
-    content = table(row, "").replace("_", "\u00a0").encode(encoding)
+def test_numbers_in_another_encoding_are_refused_until_it_is_named(row):
+    content = table(row, "").replace("_", "\u00a0").encode("cp1252")
     with pytest.raises(InputError, match=r"not text in UTF-8.*`encoding=`"):
         driftgp.read(io.BytesIO(content))
-    np.testing.assert_array_equal(driftgp.read(io.BytesIO(content), encoding=encoding).x, X)
+    np.testing.assert_array_equal(driftgp.read(io.BytesIO(content), encoding="cp1252").x, X)
 
 
 def test_other_bytes_in_prose_do_no_harm_and_in_a_name_are_explained():
@@ -361,13 +375,13 @@ def test_a_bad_argument_is_refused_by_name(options):
 
 
 def test_what_is_no_file_is_refused():
-    with pytest.raises(InputError, match="a path or an open stream"):
+    with pytest.raises(InputError, match="a path, an open stream or a DataFrame"):
         driftgp.read(X)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_reading_keeps_to_its_threads(threads, tmp_path, monkeypatch):
-    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(_lines, "BLOCK_BYTES", 100)
     (tmp_path / "a.csv").write_text(table())
     before, counts = threading.active_count(), []
     recording = driftgp.read(
@@ -399,3 +413,101 @@ def test_several_columns_share_one_clock():
     expected[3] = expected[7, 0] = np.nan
     np.testing.assert_array_equal(recording.x, expected)
     assert (recording.names, recording.dt) == (("v", "u"), 1)
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("2024-02-29T13:05:09.25+05:30", "2024-02-29T07:35:09.25"),
+        ("2024-02-29 13:05:09,123456789-0330", "2024-02-29T16:35:09.123456"),
+        ("2024/2/29 1:05 PM", "2024-02-29T13:05"),
+        ("2/29/24 12:05:09 am EST", "2024-02-29T05:05:09"),
+        ("29.02.2024 13:05:09.5", "2024-02-29T13:05:09.5"),
+        ("Thursday, 29 February 2024 23:59:60", "2024-03-01"),
+        ("29FEB2024:13:05:09", "2024-02-29T13:05:09"),
+        ("20240229T130509Z", "2024-02-29T13:05:09"),
+        ("2024-Q3", "2024-07-01"),
+    ],
+)
+def test_a_date_among_those_of_another_spelling(cell, moment):
+    text = f"when;x\n2023-01-01;1\n2023-01-02;2\n2023-01-05;3\n{cell};4\n"
+    recording = read(text, date_order="mdy" if "/24" in cell else None)
+    assert recording.clock.stamps[-1] == np.datetime64(moment)
+
+
+def test_a_day_that_does_not_exist_costs_its_row():
+    with pytest.warns(ModelWarning, match="line 9"):
+        recording = read(with_line(FORMS["day first"], 9, "31.02.2024,5"))
+    np.testing.assert_array_equal(recording.x, np.where(np.arange(40) == 7, np.nan, X))
+
+
+@pytest.mark.parametrize("row", ["2024-02-30 12:61,5.5", "2024-02-10,5.5 mm", "2024-02-10,5,7"])
+def test_unreadable_rows_at_the_end_are_no_footer(row):
+    with pytest.warns(ModelWarning, match="Unreadable.* lines 42, 43"):
+        assert read(table(below=f"{row}\n" * 2 + "Exported by hand\n")).bad_lines == (42, 43)
+    with pytest.raises(InputError, match="20 of the first 60 lines cannot be read"):
+        read(table(below=f"{row}\n" * 20))
+
+
+def test_damage_in_one_long_line_is_counted_in_values():
+    cells = [*map(str, X[:30]), "-Inf", *map(str, X[31:])]
+    with pytest.warns(ModelWarning, match="values, treated as gaps: 1, first value 31 of line 1"):
+        recording = read(",".join(cells))
+    np.testing.assert_array_equal(recording.x, np.where(np.arange(40) == 30, np.nan, X))
+
+
+def test_a_huge_cell_costs_only_its_row():
+    with pytest.warns(ModelWarning, match="line 9"):
+        recording = read(with_line(table(), 9, f"{DAYS[7]},{'1' * 100_000}x"))
+    assert np.flatnonzero(np.isnan(recording.x)).tolist() == [7]
+
+
+@pytest.mark.parametrize("options", [{}, {"track": "rows"}])
+def test_endless_empty_lines_are_refused(options, monkeypatch):
+    class Endless:
+        pieces = iter([table("{k},{x},{x}", "t,a,b\n")])
+
+        def read(self, size):
+            return next(self.pieces, "\n" * size)
+
+    monkeypatch.setattr(_lines, "BLOCK_BYTES", 1 << 18)
+    with pytest.raises(InputError, match="lines hold no data"):
+        driftgp.read(Endless(), None if options else "a", threads=1, **options)
+
+
+def test_a_zip_of_one_table(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.csv.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", table())
+        archive.writestr("__MACOSX/._a.csv", "")
+    np.testing.assert_array_equal(driftgp.read(tmp_path / "a.csv.zip").x, X)
+    with zipfile.ZipFile(tmp_path / "a.csv.zip", "a") as archive:
+        archive.writestr("b.csv", table())
+    with pytest.raises(InputError, match="2 files"):
+        driftgp.read(tmp_path / "a.csv.zip")
+
+
+@pytest.mark.parametrize(
+    ("heading", "seconds"),
+    [
+        *[("Time (fs)", 1e-15), ("time [psec]", 1e-12), ("t/ns", 1e-9), ("Time (μs)", 1e-6)],
+        *[("Time (µs)", 1e-6), ("time_msec", 1e-3), ("TIME (MINS)", 60), ("Time (a)", 31557600)],
+        *[("Age (ka BP)", 31557600e3), ("Time (Myr)", 31557600e6), ("time (Ma)", 31557600e6)],
+    ],
+)
+def test_units_in_their_usual_spellings(heading, seconds):
+    assert read(table("{k},{x}", f"{heading},V\n"), time_unit="s").dt == pytest.approx(
+        seconds, abs=0, rel=1e-12
+    )
+
+
+@pytest.mark.parametrize("above", ["Time (tau),V\n", "Time,V\n(tau),(V)\n"])
+def test_an_unknown_unit_is_kept_and_never_relabelled(above):
+    assert read(table("{k},{x}", above)).time_unit == "tau"
+    with pytest.raises(InputError, match="'tau' cannot be converted to 'second'"):
+        read(table("{k},{x}", above), time_unit="s")
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
+    text = with_line(with_line(FORMS["quotes"], 9, f'"{DAYS[7]}","7'), 15, '"7,"5"')
+    with pytest.warns(ModelWarning, match="lines 9, 15"):
+        assert np.flatnonzero(np.isnan(read(text).x)).tolist() == [7, 13]

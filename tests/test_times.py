@@ -3,15 +3,18 @@
 import datetime
 import zoneinfo
 
+import dask.dataframe
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import driftgp
 from driftgp._errors import InputError
 from driftgp._times.resolve import resolve_times
 from driftgp._times.stamps import elapsed
+from models import MODELS
 
 
 def digits(t, count):
@@ -205,3 +208,53 @@ def test_irregular_dates_count_from_the_first():
 def test_bad_times_are_refused_with_the_cause(t, cause):
     with pytest.raises(InputError, match=cause):
         resolve_times(t)
+
+
+@pytest.mark.parametrize("resolution", ["s", "us", "ns"])
+def test_business_days_through_daylight_saving(resolution):
+    days = pd.bdate_range("2015", periods=2000, tz="America/New_York").as_unit(resolution)
+    clock = resolve_times(days)
+    assert (clock.dt, clock.unit, len(clock.gaps)) == (1, "business day", 0)
+
+
+@pytest.mark.parametrize(
+    ("unit", "piece"), [(None, "M"), ("year", "M"), (None, "Y"), ("business day", "W")]
+)
+def test_business_days_in_pieces_are_as_the_whole(unit, piece):
+    days = pd.bdate_range("2015", "2018-12-31", tz="America/New_York")
+    series = pd.Series(MODELS["ou"].simulate(len(days), 0.2), days)
+    streamed = driftgp.Summary(lag=1, time_unit=unit)
+    for _, part in series.groupby(days.tz_localize(None).to_period(piece)):
+        streamed.extend(part)
+    fit, whole = driftgp.fit(streamed), driftgp.fit(series, lag=1, time_unit=unit)
+    assert fit.time_unit == whole.time_unit
+    np.testing.assert_allclose(fit.drift([-1, 1]), whole.drift([-1, 1]), rtol=0.02)
+    np.testing.assert_allclose(fit.diffusion(0), whole.diffusion(0), rtol=0.005)
+
+
+def test_nanoseconds_of_pandas_count():
+    step = pd.Timedelta("2500ns")
+    assert driftgp.Summary(step, time_unit="us").dt == pytest.approx(2.5)
+    for start in (pd.Timestamp("2024"), step):
+        assert resolve_times([start + k * step for k in range(9)], unit="ns").dt == 2500
+
+
+def test_samples_stamped_with_the_next_event_are_regular_and_random_times_are_not():
+    rng = np.random.default_rng(0)
+    events = np.cumsum(rng.exponential(rng.choice([0.1, 3], 20_000, p=[0.95, 0.05])))
+    clock = resolve_times(events[np.searchsorted(events, np.arange(4000))])
+    assert (clock.dt, len(clock.dropped)) == (pytest.approx(1, rel=1e-3), 0)
+    with pytest.raises(InputError, match="repeat"):
+        resolve_times(np.cumsum(rng.exponential(1, 4000) * (rng.random(4000) > 0.15)))
+
+
+def test_times_that_were_summed_give_a_round_step():
+    assert resolve_times(np.cumsum(np.full(5000, 0.2))).dt == 0.2
+
+
+def test_xarray_and_dask_carry_their_times():
+    series = pd.Series(MODELS["ou"].simulate(100, 0.2), HOURS.tz_convert(None).rename("time"))
+    expected = driftgp.fit(series)
+    for x in (series.to_xarray(), dask.dataframe.from_pandas(series, npartitions=3)):
+        fit = driftgp.fit(x)
+        assert (fit.time_unit, fit.drift(0.5)) == ("hour", expected.drift(0.5))

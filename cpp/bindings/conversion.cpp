@@ -36,6 +36,17 @@ std::span<const T> contiguous(py::handle values) {
   return {array.data(), static_cast<std::size_t>(array.size())};
 }
 
+Recording part_of(Recording recording, std::size_t first, std::size_t last) {
+  Samples& x = recording.x;
+  if (first > last || last > x.size || (!recording.t.empty() && last > recording.t.size()))
+    throw py::value_error("starts must rise, and lie within the samples");
+  std::visit([&](auto*& data) { data += static_cast<std::ptrdiff_t>(first) * x.stride; }, x.data);
+  x.size = last - first;
+  if (x.mask) x.mask += first;
+  if (!recording.t.empty()) recording.t = recording.t.subspan(first, x.size);
+  return recording;
+}
+
 }  // namespace
 
 Recording to_recording(py::handle recording) {
@@ -50,6 +61,21 @@ std::vector<Recording> to_recordings(const py::list& recordings) {
   std::vector<Recording> views;
   views.reserve(recordings.size());
   for (const py::handle recording : recordings) views.push_back(to_recording(recording));
+  return views;
+}
+
+std::vector<Recording> to_separate_recordings(const py::list& recordings) {
+  std::vector<Recording> views;
+  for (const py::handle recording : recordings) {
+    const Recording whole = to_recording(recording);
+    const py::object starts = py::getattr(recording, "starts", py::none());
+    const auto firsts = contiguous<py::ssize_t>(starts);
+    if (firsts.empty()) views.push_back(whole);
+    for (std::size_t i = 0; i < firsts.size(); ++i) {
+      const std::size_t last = i + 1 < firsts.size() ? firsts[i + 1] - 1 : whole.x.size;
+      views.push_back(part_of(whole, firsts[i], last));
+    }
+  }
   return views;
 }
 

@@ -29,6 +29,9 @@ inline std::span<double> output(Doubles& array) {
 Recording to_recording(py::handle recording);
 std::vector<Recording> to_recordings(const py::list& recordings);
 
+/// The same, but a tuple that has `starts` gives a view of each recording that it joins.
+std::vector<Recording> to_separate_recordings(const py::list& recordings);
+
 /// Its progress hook takes the GIL now and then, to raise KeyboardInterrupt and to call
 /// `progress`. Either argument may be None.
 Execution to_execution(py::handle threads, py::handle progress);

@@ -51,7 +51,7 @@ namespace driftgp::bindings {
 void bind_diagnosis(py::module_& module) {
   module.def("diagnose", [](const Fit& fit, const py::list& recordings, py::handle code) {
     const auto missing = decode<std::optional<double>>(code, "missing");
-    const std::vector<Recording> views = to_recordings(recordings);
+    const std::vector<Recording> views = to_separate_recordings(recordings);
     return encode(released(py::none(), py::none(), [&](const Execution& execution) {
       return diagnose(fit, views, missing, execution);
     }));

@@ -6,7 +6,6 @@ namespace driftgp::bindings {
 void bind_summary(py::module_& module);
 void bind_answers(py::module_& module);
 void bind_diagnosis(py::module_& module);
-void bind_text(py::module_& module);
 void bind_results(py::module_& module);
 void bind_fitting(py::module_& module);
 
@@ -33,7 +32,6 @@ PYBIND11_MODULE(_core, module) {
   });
 
   bind_summary(module);
-  bind_text(module);
   bind_results(module);
   bind_fitting(module);
   bind_answers(module);

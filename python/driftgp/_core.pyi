@@ -14,9 +14,6 @@ __version__: str
 
 def instruction_set() -> _InstructionSet: ...
 def use_instruction_set(name: _InstructionSet, /) -> None: ...
-def read_plain_lines(
-    block: bytearray, delimiter: str, fields: str, out: NDArray[np.int64], /
-) -> tuple[int, NDArray[np.int64]]: ...
 
 @final
 class Curve:

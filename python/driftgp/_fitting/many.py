@@ -11,7 +11,14 @@ from driftgp import _core
 from driftgp._errors import InputError, ModelWarning
 from driftgp._inputs.arrays import is_instance
 from driftgp._inputs.options import ModelOptions, model_options, sampling_options
-from driftgp._inputs.recordings import Source, is_single_value, source, step_in, with_clocks
+from driftgp._inputs.recordings import (
+    Source,
+    is_single_value,
+    period_of,
+    source,
+    step_in,
+    with_clocks,
+)
 from driftgp._results.fit import Fit
 from driftgp._results.remarks import remarks
 from driftgp._support.progress import Progress, ProgressOption
@@ -39,10 +46,12 @@ def fit_many(
     recording that cannot be fitted has its `InputError` in its place, and one `ModelWarning`
     counts such recordings and the fits that carry warnings.
     """
+    recordings = _listed(recordings)
+    period = period_of(recordings, period)
     options, sampling = model_options(**model), sampling_options(lag, missing, period)
     # A bad step or unit that all share is no fault of one recording.
     _core.Summary(step_in(dt if is_single_value(dt) else None, time_unit)[0], sampling, 0)
-    inputs = [_attempt(*one, time_unit, missing) for one in with_clocks(_listed(recordings), dt, t)]
+    inputs = [_attempt(*one, time_unit, missing) for one in with_clocks(recordings, dt, t)]
     usable = [one.recording for one in inputs if isinstance(one, Source)]
     if usable and all(step is None and times is None for *_, step, times in usable):
         raise InputError("the step is missing: give dt, or the times t")

@@ -18,7 +18,7 @@ from driftgp._inputs.options import (
     model_options,
     sampling_options,
 )
-from driftgp._inputs.recordings import prepare
+from driftgp._inputs.recordings import period_of, prepare
 from driftgp._pooling.summary import needs_summary, summarize
 from driftgp._results.fit import Fit
 from driftgp._results.remarks import remarks
@@ -82,7 +82,7 @@ def fit(
     options = model_options(
         scheme, method, kernel, diffusion, diffusion_kernel, measurement_noise, outliers, exposure
     )
-    sampling = sampling_options(lag, missing, period)
+    sampling = sampling_options(lag, missing, period_of(x, period))
     with Progress("fit", progress) as report:
         if type(x) is not np.ndarray and needs_summary(x):
             pooled = summarize(

@@ -10,7 +10,7 @@ from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._fitting.many import as_result, warn_about
 from driftgp._inputs.options import ModelOptions, model_options, sampling_options
-from driftgp._inputs.recordings import is_several, source
+from driftgp._inputs.recordings import is_several, period_of, source
 from driftgp._results.display import INDICATORS, band_names
 from driftgp._results.timestamps import time_at, with_stamps
 from driftgp._results.windows import Windows
@@ -49,7 +49,7 @@ def fit_windows(
         step = max(window // 4, 1) if isinstance(window, int | np.integer) else 1
     origin = with_stamps(source(x, dt, t, time_unit, missing), x, dt)
     windowing = {"window": window, "step": step, "level": level}
-    options, sampling = model_options(**model), sampling_options(lag, missing, period)
+    options, sampling = model_options(**model), sampling_options(lag, missing, period_of(x, period))
     with Progress("fit_windows", progress) as report:
         rows = _core.fit_windows(origin.recording, windowing, options, sampling, threads, report)
 

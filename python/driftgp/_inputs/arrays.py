@@ -38,6 +38,18 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def is_ready(values: object) -> bool:
+    """Whether the core can read this as it is, as one recording."""
+    if type(values) is not np.ndarray:
+        return False
+    return values.ndim == 1 and values.dtype in _READ_IN_PLACE and values.flags.aligned
+
+
+def is_table(value: object) -> bool:
+    kinds = (("pandas", "DataFrame"), ("polars", "DataFrame"), ("pyarrow", "Table"))
+    return any(is_instance(value, *kind) for kind in kinds)
+
+
 def real_array(values: Any, name: str, missing: Any = None) -> tuple[NDArray[Any], Mask]:
     """An array that the core can read, and its mask. It is a view wherever one is possible.
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import datetime
 import numbers
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from driftgp._errors import InputError
-from driftgp._inputs.arrays import Doubles, Mask, is_instance, real_array
+from driftgp._inputs.arrays import Doubles, Mask, is_instance, is_ready, is_table, real_array
+from driftgp._times.calendars import skips_weekends, without_weekends
 from driftgp._times.clock import Clock
 from driftgp._times.resolve import resolve_times
 from driftgp._times.stamps import as_stamps, elapsed
@@ -24,6 +25,12 @@ Recording: TypeAlias = "tuple[NDArray[Any], Mask, float | None, Doubles | None]"
 
 _FEWEST_TELLING_STAMPS = 64  # fewer cannot show that a clock is regular but rounded
 _MOST_NOTES = 6
+
+
+class Joined(tuple[Any, ...]):
+    """Many recordings as one, with a gap between them. Only a diagnosis needs them apart."""
+
+    starts: NDArray[np.intp]
 
 
 class Source(NamedTuple):
@@ -47,6 +54,8 @@ def prepare(x: Any, dt: Any, t: Any, unit: str | None, missing: Any) -> Prepared
     """One recording or a list of them. Dates are measured in `unit`, if it is given."""
     if type(x) is np.ndarray and type(dt) is float and t is None and unit is None:
         return Prepared([(*one_dimensional(x, missing), dt, None)], None, ())
+    if type(x) is list and type(dt) is float and t is None and x and all(map(is_ready, x)):
+        return Prepared([(each, None, dt, None) for each in x], step_in(dt, unit)[1], ())
     return gather(sources(x, dt, t, unit, missing))
 
 
@@ -54,6 +63,31 @@ def gather(parts: Sequence[Source]) -> Prepared:
     label = "Recording {}: {}" if len(parts) > 1 else "{1}"
     notes = (label.format(i, note) for i, part in enumerate(parts) for note in part.notes)
     return Prepared([part.recording for part in parts], parts[-1].unit, few_notes(notes))
+
+
+def one_of(parts: Sequence[Source], index: int) -> Source:
+    """A recording by its number, where each of those that a table joins counts as one."""
+    for part in parts:
+        starts = getattr(part.recording, "starts", [0])
+        if index < len(starts):
+            break
+        index -= len(starts)
+    if len(starts) == 1:
+        return part
+    values, _, dt, t = part.recording
+    rest = slice(starts[index], None)
+    return Source((values[rest], None, dt, None if t is None else t[rest] - t[rest][0]), part.unit)
+
+
+def period_of(x: Any, given: float | None) -> float | None:
+    """The period that was given, or else the one that the files of x state."""
+    if given is not None or type(x) is np.ndarray:
+        return given
+    others = (each for each in (x if is_several(x) else [x]) if type(each) is not np.ndarray)
+    stated: set[float | None] = {each.period for each in others if is_from_file(each)}
+    if len(stated) > 1:
+        raise InputError("the files state different periods, or only some do; give `period=`")
+    return stated.pop() if stated else None
 
 
 def few_notes(notes: Iterable[str]) -> tuple[str, ...]:
@@ -67,12 +101,12 @@ def sources(
     x: Any, dt: Any, t: Any, unit: str | None, missing: Any = None, *, is_part: bool = False
 ) -> list[Source]:
     if not is_several(x):
-        return [source(x, dt, t, unit, missing, is_part=is_part)]
+        return [_source(x, dt, t, unit, missing, is_part)]
     parts, given = [], unit
     first_with_unit: dict[bool, int] = {}  # and the first without
     for index, arguments in enumerate(with_clocks(x, dt, t)):
         try:
-            parts.append(source(*arguments, unit, missing, is_part=True))
+            parts.append(_source(*arguments, unit, missing, is_part=True))
         except InputError as error:
             raise InputError(f"recording {index}: {error}") from None
         unit = parts[-1].unit
@@ -128,20 +162,37 @@ def source(
     x: Any, dt: Any, t: Any, unit: str | None, missing: Any = None, *, is_part: bool = False
 ) -> Source:
     """One recording. `is_part` says that it is one of several, or a chunk of one."""
+    if is_from_file(x) and x.starts is not None:
+        raise InputError(
+            f"this takes one recording, but the table holds {len(x.starts):,}; choose one, or set "
+            "`track=` to none in reading it if they are one"
+        )
+    return _source(x, dt, t, unit, missing, is_part)
+
+
+def _source(x: Any, dt: Any, t: Any, unit: str | None, missing: Any, is_part: bool) -> Source:
     if dt is not None and t is not None:
         raise InputError("give either the step dt or the times t, not both")
     dt, unit = step_in(dt, unit)
     if is_instance(x, "driftgp._pooling.summary", "Summary"):
         raise InputError("this needs the samples themselves, not a Summary")
     if is_from_file(x):
-        if x.dt is not None or x.t is not None:
-            return _from_file(x, dt, t, unit, missing)
-        found = source(x.x, dt, t, unit or x.time_unit, missing, is_part=is_part)
-        return found._replace(notes=(*x.warnings, *x.notes, *found.notes))
+        if x.dt is not None or x.t is not None or (x.starts is not None and t is not None):
+            found = _from_file(x, dt, t, unit, missing)
+        else:
+            found = source(x.x, dt, t, unit or x.time_unit, missing, is_part=is_part)
+            found = found._replace(notes=(*x.warnings, *x.notes, *found.notes))
+        if x.starts is None:
+            return found
+        joined = Joined(found.recording)
+        joined.starts = x.starts
+        return found._replace(recording=cast("Recording", joined))
 
+    if is_instance(x, "dask.dataframe", "Series"):
+        x = x.compute()
     values, mask = one_dimensional(x, missing)
-    if t is None and is_instance(x, "pandas", "Series") and _holds_times(x.index):
-        t = x.index
+    if t is None:
+        t = _own_times(x, dt)
     if t is None:
         return Source((values, mask, dt, None), unit)
     stamps = as_stamps(t)
@@ -158,8 +209,12 @@ def source(
 
 
 def one_dimensional(x: Any, missing: Any) -> tuple[NDArray[Any], Mask]:
-    if type(x) is not np.ndarray and is_instance(x, "pandas", "DataFrame"):
-        raise InputError(f"x is a table; choose one of its columns: {list(x.columns)!r:.200}")
+    if type(x) is not np.ndarray and is_table(x):
+        names = list(getattr(x, "column_names", x.columns))
+        raise InputError(
+            f"x is a table; choose one of its columns, {names!r:.200}, with "
+            "driftgp.read(table, column), which also finds its times and tracks"
+        )
     values, mask = real_array(x, "x", missing)
     check_shape(values.shape)
     return values, mask
@@ -185,7 +240,7 @@ def step_in(dt: Any, unit: str | None) -> tuple[float | None, str | None]:
             raise InputError(f"time_unit must be a name such as 'second', not {unit!r}")
         unit = unit_name(unit)
     if isinstance(dt, datetime.timedelta | np.timedelta64):
-        seconds = float(elapsed(np.array([dt]), np.timedelta64(0, "s"), "second")[0])
+        seconds = float(elapsed([dt], np.timedelta64(0, "s"), "second")[0])
         unit = unit or natural_unit(seconds)
         return seconds / seconds_in(unit), unit
     if not is_single_value(dt):
@@ -198,8 +253,18 @@ def step_in(dt: Any, unit: str | None) -> tuple[float | None, str | None]:
     return float(number), unit
 
 
-def _holds_times(index: Any) -> bool:
-    return index.dtype.kind in "mM" or index.inferred_type in ("period", "date", "datetime")
+def _own_times(x: Any, dt: Any) -> Any:
+    """The dates of a Series or a DataArray or, for want of a step, its coordinate "time"."""
+    if is_instance(x, "pandas", "Series"):
+        index = x.index
+    elif is_instance(x, "xarray", "DataArray") and x.dims[0] in x.indexes:
+        index = x.indexes[x.dims[0]]
+        if dt is None and x.dims[0] in ("t", "time") and index.dtype.kind in "fiu":
+            return index
+    else:
+        return None
+    dated = index.dtype.kind in "mM" or index.inferred_type in ("period", "date", "datetime")
+    return index if dated else None
 
 
 def _clock(stamps: NDArray[Any], unit: str | None, is_part: bool) -> Clock:
@@ -208,9 +273,14 @@ def _clock(stamps: NDArray[Any], unit: str | None, is_part: bool) -> Clock:
         return resolve_times(stamps, unit=unit)
     if not len(stamps):
         return Clock(None, np.empty(0), unit, stamps=stamps)
+    if stamps.dtype.kind == "M" and skips_weekends(stamps):
+        return resolve_times(stamps, unit=unit)
     if stamps.dtype.kind in "mM" and unit is None:
         unit = resolve_times(stamps).unit if len(stamps) > 1 else "second"
-    return Clock(None, elapsed(stamps, stamps[0], unit), unit, stamps=stamps)
+    times = elapsed(stamps, stamps[0], unit)
+    if stamps.dtype.kind == "M" and unit == "business day":
+        times = np.cumsum(without_weekends(np.diff(times, prepend=0)))
+    return Clock(None, times, unit, stamps=stamps)
 
 
 def _with_step(recording: Recording, dt: Any, unit: str | None, notes: tuple[str, ...]) -> Source:

@@ -21,6 +21,7 @@ from driftgp._inputs.recordings import (
     gather,
     is_from_file,
     is_several,
+    period_of,
     source,
     sources,
     step_in,
@@ -249,7 +250,7 @@ def summarize(
 
     A Dask array is summarized where its chunks live.
     """
-    sampling = sampling_options(lag, missing, period)
+    sampling = sampling_options(lag, missing, period_of(x, period))
     if isinstance(x, Summary):
         own = x._snapshot()
         if lag == 1 and own.lag is None:  # Joined to a summary of lag 1, it takes that lag.

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from driftgp._errors import InputError
+from driftgp._times.calendars import CALENDAR_NOTES, without_weekends
 from driftgp._times.stamps import elapsed
+from driftgp._times.units import units_in
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,7 +30,7 @@ class End(NamedTuple):
     time: float
     """As the core has it."""
     coarse_step: float | None
-    """The step of a regular clock whose stamps are so rounded that they repeat."""
+    """The step of a regular clock whose stamps do not show it: they repeat, or skip weekends."""
 
 
 def with_times(source: Source) -> Source:
@@ -47,7 +49,8 @@ def ends_of(source: Source) -> tuple[End, ...]:
     if clock is None or times is None or not len(times):
         return ()
     some = clock.stamps[:1000]
-    step = clock.dt if clock.dt and (some[1:] == some[:-1]).any() else None
+    hidden = (some[1:] == some[:-1]).any() or CALENDAR_NOTES["business day"][0] in clock.notes
+    step = clock.dt if hidden else None
     return tuple(End(clock.stamps[[i]], float(times[i]), step) for i in (0, -1))
 
 
@@ -58,6 +61,12 @@ def shift_to_follow(last: End, first: End, unit: str | None) -> float:
         raise InputError("the times of a recording must be all numbers, durations or dates")
     before, after = last.stamp[0], first.stamp[0]
     pause = float(after - before if kinds == {"f"} else elapsed(first.stamp, before, unit)[0])
+    if kinds == {"M"}:
+        day = units_in("business day", unit)
+        steps = [end.coarse_step or 0 for end in (last, first)]
+        if unit == "business day" or np.isclose(steps, day, atol=0).any():
+            days = elapsed(first.stamp, before, "day")[0]
+            pause = float(without_weekends(np.rint(days) if days > 0.9 else days)) * day
     pause = pause or last.coarse_step or first.coarse_step or 0
     if pause <= 0:
         raise InputError(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from driftgp import _core
-from driftgp._inputs.recordings import Source, is_several, sources, with_clocks
+from driftgp._inputs.recordings import Source, is_several, one_of, sources, with_clocks
 from driftgp._results.remarks import Remark, Spelling
 from driftgp._results.timestamps import time_at, time_text, with_stamps
 
@@ -202,7 +202,7 @@ def diagnose(
 def _finding(fields: dict[str, Any], origins: Sequence[Source]) -> Finding:
     message = Remark(**fields["message"])
     if "sample" in message.values:
-        origin = origins[int(message.values["recording"])]
+        origin = one_of(origins, int(message.values["recording"]))
         (time,) = time_at(origin, np.array([int(message.values["sample"])]))
         message = _Dated.at(time, fields["message"])
     return Finding(fields["kind"], message, Remark(**fields["advice"]), fields["allowed_for"])

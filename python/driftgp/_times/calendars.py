@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from driftgp._times.stamps import count_seconds
 from driftgp._times.ticks import Indices, Ticks, find_ticks, typical_step
 from driftgp._times.units import DAY
 
@@ -33,7 +34,7 @@ def find_calendar(counts: NDArray[Any], seconds: float) -> tuple[Indices, Ticks,
     if np.ptp(since - months * (365.2425 * DAY / 12)) <= 7 * DAY and months[-1] > 0:
         candidates.append((months.astype(np.intp), "month"))
     days = np.rint(since / DAY).astype(np.intp)
-    if np.ptp(since - days * DAY) <= 3600:  # daylight saving
+    if np.ptp(since - days * DAY) <= 3601:  # daylight saving, and a rounding error
         worked = np.bincount(days % 7, minlength=7) > 0
         if days[-1] > 10 and worked.sum() == 5 and np.any(~worked & ~np.roll(worked, 1)):
             business = days // 7 * 5 + np.cumsum(worked)[days % 7]
@@ -45,3 +46,15 @@ def find_calendar(counts: NDArray[Any], seconds: float) -> tuple[Indices, Ticks,
         if ticks and not ticks.jitter and (kind != "business day" or ticks.step == 1):
             return whole, ticks, kind
     return None
+
+
+def skips_weekends(dates: NDArray[np.datetime64]) -> bool:
+    """Whether rising dates are business days. It takes two weekends to show that."""
+    counts, seconds = dates.view(np.int64), count_seconds(dates)
+    found = (counts[-1] - counts[0]) * seconds > 10 * DAY and find_calendar(counts, seconds)
+    return bool(found and found[2] == "business day")
+
+
+def without_weekends(days: Any) -> Any:
+    """Pauses between business days, in business days: Friday to Monday is 1, and a week 5."""
+    return days - 2 * np.floor((days + 4.5) / 7)

@@ -14,7 +14,9 @@ from driftgp._times.calendars import CALENDAR_NOTES, find_calendar
 from driftgp._times.clock import REVERSED, Clock, no_indices
 from driftgp._times.stamps import as_stamps, count_seconds
 from driftgp._times.ticks import (
+    Indices,
     Ticks,
+    find_loose_ticks,
     find_ticks,
     step_blocks,
     steps_outside,
@@ -22,7 +24,7 @@ from driftgp._times.ticks import (
 )
 from driftgp._times.units import natural_unit, seconds_in, unit_name, units_in, with_unit
 
-_MOST_REPEATS = 0.05  # the share of irregular samples that may be dropped for sharing a stamp
+MOST_REPEATS = 0.05  # the share of irregular samples that may be dropped for sharing a stamp
 
 
 def resolve_times(
@@ -82,6 +84,9 @@ def resolve_times(
         scale = units_in(kind, unit) if kind else seconds / seconds_in(unit)
     else:
         ticks = find_ticks(counts, shortest, longest)
+    repeats = _repeats(counts) if shortest == 0 and not ticks else no_indices()
+    if len(repeats) > MOST_REPEATS * len(counts):
+        ticks = find_loose_ticks(counts)
 
     def where(sample: int) -> str:
         return place(len(stamps) - 1 - sample if newest_first else sample)
@@ -90,7 +95,7 @@ def resolve_times(
     if ticks:
         clock = _regular(clock, counts, ticks, scale)
     else:
-        clock = _irregular(clock, counts, scale, shortest, where)
+        clock = _irregular(clock, counts, scale, repeats, where)
     return replace(clock, notes=(*notes, *_notes(clock, ticks, scale, where)))
 
 
@@ -138,14 +143,17 @@ def _regular(clock: Clock, counts: NDArray[Any], ticks: Ticks, scale: float) -> 
     )
 
 
+def _repeats(counts: NDArray[Any]) -> Indices:
+    """The samples that have the stamp of the one before."""
+    least = 1 if counts.dtype.kind == "i" else float(np.finfo(counts.dtype).tiny)
+    return steps_outside(counts, least, np.inf, 0, len(counts) - 1) + 1
+
+
 def _irregular(
-    clock: Clock, counts: NDArray[Any], scale: float, shortest: float, where: Callable[[int], str]
+    clock: Clock, counts: NDArray[Any], scale: float, dropped: Indices, where: Callable[[int], str]
 ) -> Clock:
-    dropped = no_indices()
-    if shortest == 0:
-        least = 1 if counts.dtype.kind == "i" else float(np.finfo(counts.dtype).tiny)
-        dropped = steps_outside(counts, least, np.inf, 0, len(counts) - 1) + 1
-        if len(dropped) > _MOST_REPEATS * len(counts):
+    if len(dropped):
+        if len(dropped) > MOST_REPEATS * len(counts):
             raise InputError(
                 f"{len(dropped):,} of {len(counts):,} times repeat the one before, first "
                 f"{clock.stamps[dropped[0]]} at {where(int(dropped[0]))}, and no regular clock "

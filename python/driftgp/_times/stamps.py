@@ -65,7 +65,7 @@ def _from_objects(items: list[Any]) -> NDArray[Any]:
     if all(isinstance(item, numbers.Real) for item in items):
         return np.array(items, dtype=np.float64)
     if all(isinstance(item, datetime.timedelta) for item in items):
-        return np.array(items, dtype="m8[us]")
+        return _with_nanoseconds(np.array(items, dtype="m8[us]"), items, "nanoseconds")
     moments = [_moment(item, position) for position, item in enumerate(items)]
     zoned = [moment.utcoffset() is not None for moment in moments]
     if any(zoned) and not all(zoned):
@@ -75,7 +75,14 @@ def _from_objects(items: list[Any]) -> NDArray[Any]:
         )
     epoch = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc if zoned[0] else None)
     microsecond = datetime.timedelta(microseconds=1)
-    return np.array([(moment - epoch) // microsecond for moment in moments]).view("M8[us]")
+    stamps = np.array([(moment - epoch) // microsecond for moment in moments]).view("M8[us]")
+    return _with_nanoseconds(stamps, items, "nanosecond")
+
+
+def _with_nanoseconds(stamps: NDArray[Any], items: list[Any], name: str) -> NDArray[Any]:
+    """Those of pandas' objects, which Python's own have no room for."""
+    rest = np.array([getattr(item, name, 0) for item in items], "m8[ns]")
+    return stamps + rest if rest.view(np.int64).any() else stamps
 
 
 def _moment(item: Any, position: int) -> datetime.datetime:

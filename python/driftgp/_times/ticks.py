@@ -20,6 +20,7 @@ from driftgp._support.pages import spans
 Indices = NDArray[np.intp]
 
 _PROBES = 2048
+_STRETCHES = 16
 _WOBBLE = 0.1  # of a step: calendar months differ this much from their mean
 _SLIP = 0.0025  # of a span: in decimal years, a day is this much shorter in a leap year
 _MOST_ODD = 0.25  # with a greater share of gaps and repeats, times are irregular
@@ -70,6 +71,28 @@ def find_ticks(t: NDArray[Any], shortest: float, longest: float) -> Ticks | None
     if steps < 16 and shortest > 0:  # too few to tell rounding from chance
         return exact
     return _fit_clock(t, *_resolutions(t)) or exact
+
+
+def find_loose_ticks(t: NDArray[Any]) -> Ticks | None:
+    """A tick for each stamp, if the stamps stray by whole steps but always come back.
+
+    So it is where a regular sample is stamped with the time of the nearest event. The least,
+    the median or the greatest errors then agree between stretches; those of irregular times do not.
+    """
+    if len(t) < 16 * _STRETCHES:
+        return None
+    edges = np.linspace(0, len(t), _STRETCHES + 1).astype(np.intp)
+    rows = [_probes(start, stop, _PROBES) for start, stop in pairwise(edges.tolist())]
+    step = float(t[-1] - t[0]) / (len(t) - 1)
+    errors = np.array([np.quantile(t[k] - t[0] - k * step, [0.1, 0.5, 0.9]) for k in rows])
+    slopes = np.polyfit(edges[:-1], errors, 1)[0]
+    strays = np.ptp(errors - np.outer(edges[:-1], slopes), axis=0)
+    if strays.min() > step:
+        return None
+    slope = slopes[strays.argmin()]
+    none = np.empty(0, np.intp)
+    jitter = float(np.ptp(np.diff(t[:_PROBES])))
+    return Ticks(_tidy(step + float(slope), step / len(t)), none, none, jitter)
 
 
 def _probes(start: int, stop: int, count: int) -> Indices:
@@ -212,9 +235,12 @@ def _errors_add_up(
 
 
 def _tidy(step: float, error: float) -> float:
-    """A round step, or the step of a round rate, if one lies within the error of the estimate."""
+    """A round step, or the step of a round rate, if one lies within the error of the estimate.
+
+    Times that were summed step by step carry a greater error than their last digit.
+    """
     for digits in range(4):
         for candidate in (float(f"{step:.{digits}e}"), 1 / float(f"{1 / step:.{digits}e}")):
-            if abs(candidate - step) <= min(error, 1e-3 * step):
+            if abs(candidate - step) <= np.clip(error, 1e-10 * step, 1e-3 * step):
                 return candidate
     return step

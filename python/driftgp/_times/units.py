@@ -2,52 +2,45 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 from driftgp._errors import InputError
 
 DAY = 86400.0
 YEAR = 365.25 * DAY
-SECONDS_IN = {
-    "nanosecond": 1e-9,
-    "microsecond": 1e-6,
-    "millisecond": 1e-3,
-    "second": 1.0,
-    "minute": 60.0,
-    "hour": 3600.0,
-    "day": DAY,
-    "business day": DAY,
-    "week": 7 * DAY,
-    "month": YEAR / 12,
-    "year": YEAR,
-    "kyr": 1000 * YEAR,
-}
-_SHORT_NAMES = {
-    "ns": "nanosecond",
-    "us": "microsecond",
-    "µs": "microsecond",
-    "ms": "millisecond",
-    "s": "second",
-    "sec": "second",
-    "min": "minute",
-    "h": "hour",
-    "hr": "hour",
-    "d": "day",
-    "w": "week",
-    "mo": "month",
-    "y": "year",
-    "yr": "year",
-    "ka": "kyr",
+# Each unit's full name, its length in seconds, and its other spellings.
+_UNITS = (
+    ("femtosecond", 1e-15, "fs fsec"),
+    ("picosecond", 1e-12, "ps psec"),
+    ("nanosecond", 1e-9, "ns nsec nanosec"),
+    ("microsecond", 1e-6, "us usec μs μsec microsec"),
+    ("millisecond", 1e-3, "ms msec millisec milli"),
+    ("second", 1.0, "s sec"),
+    ("minute", 60.0, "min"),
+    ("hour", 3600.0, "h hr"),
+    ("day", DAY, "d"),
+    ("business day", DAY, ""),
+    ("week", 7 * DAY, "w wk"),
+    ("month", YEAR / 12, "mo mon"),
+    ("year", YEAR, "y yr a annum"),
+    ("decade", 10 * YEAR, ""),
+    ("century", 100 * YEAR, "centuries"),
+    ("kyr", 1e3 * YEAR, "ka ky kyear kiloyear millennium millennia"),
+    ("Myr", 1e6 * YEAR, "myr ma my mya myear megayear millionyear millionsofyear"),
+)
+SECONDS_IN = {name: seconds for name, seconds, _ in _UNITS}
+_FULL_NAMES = {
+    spelling: name
+    for name, _, others in _UNITS
+    for spelling in (name.replace(" ", ""), *others.split())
 }
 
 
 def unit_name(unit: str) -> str:
     """The full name of a unit of time. One that is not known, such as "frame", stays as it is."""
-    word = unit.strip().lower()
-    for name in (word, word.removesuffix("s")):
-        if name in SECONDS_IN:
-            return name
-        if name in _SHORT_NAMES:
-            return _SHORT_NAMES[name]
-    return unit
+    word = unicodedata.normalize("NFKC", unit).lower().replace(" ", "").removesuffix(".")
+    singular = word.removesuffix("s") if len(word) > 2 else word  # "as" is no plural of "a"
+    return _FULL_NAMES.get(word) or _FULL_NAMES.get(singular, unit)
 
 
 def seconds_in(unit: str) -> float:
@@ -83,5 +76,6 @@ def units_in(given: str | None, wanted: str | None) -> float:
 def with_unit(value: float, unit: str | None) -> str:
     """A length of time in words, such as "0.25 seconds"."""
     number = f"{value:.6g}"
-    plural = "s" if number != "1" and unit in SECONDS_IN and unit != "kyr" else ""
-    return f"{number} {unit}{plural}" if unit else number
+    if number != "1" and unit in (*SECONDS_IN, "frame") and not unit.endswith("yr"):
+        unit = "centuries" if unit == "century" else f"{unit}s"
+    return f"{number} {unit}" if unit else number

@@ -38,15 +38,19 @@ def driftgp() -> None:
 @driftgp.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @_options.reading
-@click.option("--together", is_flag=True, help="Fit all files as recordings of one system.")
+@click.option(
+    "--together",
+    is_flag=True,
+    help="Fit all files, or the rows or columns of one, as recordings of one system.",
+)
 @_options.model
 @_options.outputs("the curves and their 95% bands")
 @click.option("--save", metavar="PATH", help="Save the fit, for driftgp.load.")
 def fit(files: tuple[str, ...], **options: Any) -> int:
     """Fit files, and print each fit, its equilibria and its diagnosis.
 
-    FILE is delimited or space-aligned text, a spreadsheet, .parquet, .npy, .npz, .mat or .wav, or
-    - for standard input. With several files, each output's name gets that of its file: in place of
+    FILE is text, a spreadsheet, .parquet, .npy, .npz, .mat, .h5, .nc, .tdms, .edf or .wav, or - for
+    standard input. With several files, each output's name gets that of its file: in place of
     {name}, or else before its ending.
 
     \b
@@ -54,6 +58,8 @@ def fit(files: tuple[str, ...], **options: Any) -> int:
       driftgp fit rates.csv --time-unit year --plot rates.png
       driftgp fit bead.txt --column 1 --time 2 --out curves.csv
       driftgp fit core.csv --column d18O --time Age --age --missing -999
+      driftgp fit tracks.csv --column x --track particle --dt 0.05
+      driftgp fit COLVAR --column psi
       driftgp fit trials/*.npy --rate 1000 --out 'curves/{name}.csv'
       driftgp fit trials/*.npy --rate 1000 --together --json
     """

@@ -16,13 +16,13 @@ from driftgp._results.diagnosis import Diagnosis
 from driftgp._results.fit import Fit
 from driftgp._support.pages import release
 from driftgp._support.progress import Progress, ProgressOption
+from driftgp._support.spool import MEMORY_LIMIT
 from driftgp._support.threads import thread_count
 from driftgp.cli import _reading
 from driftgp.cli._messages import advice
 from driftgp.cli._options import Settings
 from driftgp.files import Recording
 from driftgp.files._formats import source_name
-from driftgp.files._table import MEMORY_LIMIT
 
 
 @dataclass

@@ -22,6 +22,8 @@ def run(files: Sequence[str], settings: Settings) -> bool:
     """Whether every file was fitted, and its outputs written."""
     if files.count("-") > 1:
         raise click.UsageError("standard input can be read only once")
+    if settings.together and len(files) == 1:  # then the recordings are in the file
+        settings.reading["track"] = settings.reading["track"] or "any"
     groups = [files] if settings.together else [[file] for file in files]
     names = ["together"] if settings.together else files
     paths = {option: _outputs.per_file(path, names) for option, path in settings.targets.items()}
@@ -94,6 +96,8 @@ def _document(analysis: Analysis) -> dict[str, Any]:
         "scheme": result.scheme,
         "method": result.method,
         "lag": result.lag,
+        "period": result.period,
+        "exposure": result.exposure,
         "increments": result.report.increments,
         "dropped": result.report.dropped,
         "converged": result.report.converged,

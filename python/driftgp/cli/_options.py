@@ -30,6 +30,12 @@ def _positive(ctx: click.Context, param: click.Parameter, value: str | None) -> 
     return number
 
 
+def _period(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    if value is None or not value.lower().endswith(("pi", "π")):
+        return _positive(ctx, param, value)
+    return math.pi * (_positive(ctx, param, value.lower().rstrip("piπ* ") or "1") or 1)
+
+
 def _diffusion(ctx: click.Context, param: click.Parameter, value: str) -> str | float | None:
     return value if value in ("function", "constant") else _positive(ctx, param, value)
 
@@ -51,8 +57,14 @@ reading = _all(
     click.option(
         "--column", "-c", metavar="COLUMN", help="The values: a name, or a position from 1."
     ),
+    click.option(
+        "--track",
+        metavar="COLUMN",
+        multiple=True,
+        help="What tells recordings apart. Repeatable. Or rows, columns, or none.",
+    ),
     click.option("--time", "-t", metavar="COLUMN", help="The times: a name, or a position from 1."),
-    _positive_option("--dt", help="The step between rows, in place of --time."),
+    _positive_option("--dt", help="The step between rows, or between frames."),
     _positive_option("--rate", help="Rows per second, or per --time-unit."),
     click.option(
         "--time-unit",
@@ -97,7 +109,19 @@ model = _all(
         metavar="SD",
         help="Its standard deviation.  [default: estimated]",
     ),
-    count_option("--lag", default=1, help="Use increments over this many samples."),
+    click.option(
+        "--exposure",
+        type=click.FloatRange(0, 1),
+        metavar="SHARE",
+        help="Of each step, over which the sensor averages.  [default: estimated]",
+    ),
+    count_option("--lag", help="Use increments over this many samples.  [default: from the data]"),
+    click.option(
+        "--period",
+        metavar="NUMBER",
+        callback=_period,
+        help="x is an angle with this period, such as 360 or 2pi.  [default: from the file]",
+    ),
     click.option(
         "--outliers",
         type=click.Choice(["drop", "keep"]),
@@ -137,23 +161,36 @@ class Settings:
     quiet: bool
 
 
+def _as_typed(columns: str | tuple[str, ...] | None) -> Any:
+    from driftgp.files._choice import Typed
+
+    if isinstance(columns, tuple):
+        return [*map(Typed, columns)]
+    return None if columns is None else Typed(columns)
+
+
 def settings(options: dict[str, Any]) -> Settings:
     """Sorts the options of a command by what they are for."""
     from driftgp.files import read
 
-    if sum(options[name] is not None for name in ("time", "dt", "rate")) > 1:
-        raise click.UsageError("give only one of --time, --dt and --rate")
+    if options["dt"] and options["rate"]:
+        raise click.UsageError("give only one of --dt and --rate")
     if options["json"] and options["out"] == "-":
         raise click.UsageError("--json and --out - both print; choose one")
-    names = ("scheme", "method", "diffusion", "measurement_noise", "lag", "outliers")
-    model = {name: options[name] for name in names}
+    names = ("scheme", "method", "diffusion", "measurement_noise", "exposure", "outliers")
+    model = {name: options[name] for name in (*names, "lag", "period")}
     for prefix in ("", "diffusion_"):
         given = {name: options[prefix + name] for name in ("nu", "lengthscale", "sigma")}
         given = {name: value for name, value in given.items() if value is not None}
         model[f"{prefix}kernel"] = Matern(**given) if given else None
     for_read = inspect.signature(read).parameters.keys() & options.keys() - {"threads"}
+    reading: dict[str, Any] = {name: options[name] for name in for_read} | {"copy": False}
+    for name in reading.keys() & {"column", "time", "track"}:
+        reading[name] = _as_typed(reading[name])
+    if options["track"] in ((), ("rows",), ("columns",), ("any",), ("none",)):
+        reading["track"] = next(iter(options["track"]), None)
     return Settings(
-        {name: options[name] for name in for_read},
+        reading,
         model,
         {
             f"--{name}": options[name]

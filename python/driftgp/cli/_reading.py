@@ -27,8 +27,11 @@ def read_timed(
 def headline(file: str, recording: Recording) -> str:
     unit = recording.time_unit
     of = f" of {printable(recording.name)}" if recording.name else ""
+    counted = "rows" if recording.tracks is None else "samples"
+    if recording.tracks is not None:
+        of += f" in {len(recording.tracks):,} recordings"
     clock = f"step {with_unit(recording.dt, unit)}" if recording.dt else "irregular times"
-    return f"{source_name(file)}: {recording.rows:,} rows{of}, {clock}"
+    return f"{source_name(file)}: {recording.rows:,} {counted}{of}, {clock}"
 
 
 def facts(file: str, recording: Recording) -> dict[str, Any]:
@@ -36,6 +39,7 @@ def facts(file: str, recording: Recording) -> dict[str, Any]:
         "file": file,
         "column": recording.name,
         "rows": recording.rows,
+        "recordings": 1 if recording.tracks is None else len(recording.tracks),
         "dt": recording.dt,
         "bad_lines": recording.bad_lines,
     }

@@ -1,156 +1,145 @@
-"""Formats that hold arrays: NumPy, MATLAB, WAV and Parquet."""
+"""Named arrays as the columns of a table, whatever format they came from."""
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from driftgp._errors import InputError
-from driftgp.files._table import Column, Progress, Spool, Table, blaming_the_file, require
+from driftgp._support.pages import release
+from driftgp._support.spool import spooled
+from driftgp.files._table import Column, Request, Table, blaming_the_file
 
 _KINDS = {"f": "number", "i": "number", "u": "number", "M": "date", "m": "clock"}
+_PART = 1 << 20  # samples that are read at once
+
+
+class Signal(NamedTuple):
+    """An array, or a group of them, with what its file says of it."""
+
+    values: Any
+    dt: float | None = None
+    time_unit: str | None = None
+    unit: str = ""
+
+
+class Unread(str):
+    """In place of a variable that cannot be read, what it is."""
+
+
+class _Vector(NamedTuple):
+    """Samples along one axis of an array, which may still be in its file."""
+
+    column: Column
+    array: Any
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
+    turned: bool = False
+
+    def part(self, start: int, stop: int | None) -> Any:
+        values = self.array[(*self.before, slice(start, stop), *self.after)]
+        if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "fiu":
+            return np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan)
+        release(values)
+        return values
 
 
 class ArrayTable(Table):
-    """Named arrays as columns. The samples of a matrix run along its longer side."""
+    """The samples of a matrix run along its longer side."""
 
-    def __init__(self, variables: Mapping[str, Any]) -> None:
-        self._arrays: list[NDArray[Any]] = []
-        columns = []
-        for name, array in _vectors("", variables):
-            self._arrays.append(array)
-            columns.append(_column(name, array[:4]))
-        if not columns:
-            shapes = [f"{name} {np.shape(value)}".strip() for name, value in variables.items()]
-            raise InputError(f"it holds no vector or matrix of samples: {', '.join(shapes)}")
-        step = np.asarray(variables.get("dt", ()))
-        stated = step.size == 1 and step.dtype.kind in "fiu"
-        super().__init__(columns, float(step.item()) if stated else None)
+    def __init__(self, variables: Any, request: Request, form: str = "arrays") -> None:
+        self._form, self._vectors = form, list(_vectors("", variables, Signal(None)))
+        if not self._vectors:
+            raise InputError("it holds no vector or matrix of samples")
+        self.turned = any(vector.turned for vector in self._vectors)
+        super().__init__([vector.column for vector in self._vectors], request)
 
-    def load(self, indices: Sequence[int], threads: int, progress: Progress) -> list[NDArray[Any]]:
-        return [self._arrays[k] for k in indices]
-
-
-class ParquetTable(Table):
-    def __init__(self, file: Any) -> None:
-        parquet = require("pyarrow.parquet", "parquet")
-        with blaming_the_file("Parquet"):
-            self._file = parquet.ParquetFile(file)
-            head = next(self._file.iter_batches(4, use_threads=False), None)
-        if head is None:
-            raise InputError("it has no rows")
-        self._names: list[str] = head.schema.names
-        super().__init__([_column(name, _from_arrow(head[name])) for name in self._names])
-
-    def load(self, indices: Sequence[int], threads: int, progress: Progress) -> list[NDArray[Any]]:
-        names = [self._names[k] for k in indices]
-        spools: dict[str, Spool] = {}
-        rows = 0
-        for batch in self._batches(names, threads):
-            for name in names:
-                values = _from_arrow(batch[name])
-                if values.dtype.kind not in _KINDS:
-                    raise InputError(f"column {name} has a bad date after row {rows}")
-                if name not in spools:
-                    spools[name] = Spool(values.dtype)
-                spools[name].append(values)
-            rows += len(batch)
-            progress(rows / self._file.metadata.num_rows)
-        return [spools[name].array() for name in names]
-
-    def _batches(self, names: list[str], threads: int) -> Iterator[Any]:
-        """Arrow takes a thread for each column, or none."""
-        with blaming_the_file("Parquet"):
-            for group in range(self._file.num_row_groups):
-                yield from self._file.iter_batches(
-                    1 << 18, [group], names, threads >= len(names) > 1
-                )
-
-
-def open_numpy(path: Path) -> Table:
-    with path.open("rb") as file:
-        magic = file.read(6)
-        if not magic.startswith((b"PK", np.lib.format.MAGIC_PREFIX)):
-            raise InputError("it is not a NumPy file, though its name says so")
-        file.seek(0)
-        with blaming_the_file("NumPy arrays"):
-            if magic.startswith(b"PK"):
-                variables = dict(np.load(file, allow_pickle=False))
+    def load(self, indices: Sequence[int], labels: Sequence[int] = ()) -> list[NDArray[Any]]:
+        loaded = []
+        for k in (*indices, *labels):
+            vector = self._vectors[k]
+            if isinstance(vector.array, np.memmap) and not self.request.copy:
+                values = vector.part(0, None)
             else:
-                variables = {"": np.load(path, mmap_mode="r", allow_pickle=False)}
-    return ArrayTable(variables)
+                with blaming_the_file(self._form):
+                    starts = range(0, vector.array.shape[len(vector.before)], _PART)
+                    values = spooled(vector.part(start, start + _PART) for start in starts)
+            if vector.column.kind == "text":
+                self.label_names[k], values = np.unique(values.astype(str), return_inverse=True)
+            loaded.append(values)
+        return loaded
 
 
-def open_matlab(path: Path) -> Table:
-    matlab = require("scipy.io.matlab", "mat")
-    with path.open("rb") as file, blaming_the_file("MATLAB data"):
-        is_hdf5 = matlab.matfile_version(file)[0] >= 2  # version 7.3
-        variables = {} if is_hdf5 else matlab.loadmat(file, simplify_cells=True)
-    if is_hdf5:
-        h5py = require("h5py", "mat")
-        with blaming_the_file("MATLAB data"), h5py.File(path) as file:
-            variables = _from_hdf5(file)
-    return ArrayTable({k: v for k, v in variables.items() if not k.startswith("__")})
+def step_among(variables: Mapping[str, Any]) -> float | None:
+    """The value of a scalar named dt."""
+    step: Any = variables.get("dt")
+    step = step.values if isinstance(step, Signal) else step
+    if not isinstance(step, float | int) and getattr(step, "size", 0) != 1:
+        return None
+    step = np.asarray(step).reshape(())
+    return float(step) if step.dtype.kind in "fiu" and 0 < step < np.inf else None
 
 
-def open_wave(path: Path) -> Table:
-    wavfile = require("scipy.io.wavfile", "wav")
-    with warnings.catch_warnings(record=True) as caught, blaming_the_file("WAV"):
-        warnings.simplefilter("always", wavfile.WavFileWarning)
-        rate, samples = wavfile.read(path)
-    channels = samples.reshape(len(samples), -1).T if len(samples) else []
-    table = ArrayTable({f"channel {k}": channel for k, channel in enumerate(channels, 1)})
-    if rate:
-        table.dt, table.time_unit = 1 / rate, "second"
-    if any("EOF" in str(warning.message) for warning in caught):
-        table.notes.append("The file is shorter than its header says.")
-    return table
-
-
-def _vectors(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
-    if isinstance(value, np.ndarray) and value.dtype.names:
-        value = {field: value[field] for field in value.dtype.names}
-    if isinstance(value, Mapping):
+def _vectors(name: str, value: Any, said: Signal) -> Iterator[_Vector]:
+    """Those in a variable. A step that is `said` of a group holds for its members."""
+    if isinstance(value, Signal):
+        value, said = value.values, value._replace(dt=value.dt or said.dt)
+    if fields := getattr(getattr(value, "dtype", None), "names", None):
+        records = value[()]
+        value = {field: records[field] for field in fields}
+    if isinstance(value, Unread):
+        yield _Vector(Column((name,), "unread", (f"{value}, which cannot be read",)), None)
+    elif isinstance(value, Mapping):
+        said = said._replace(dt=step_among(value) or said.dt)
         for key, member in value.items():
-            yield from _vectors(f"{name}.{key}" if name else key, member)
-    elif isinstance(value, np.ndarray) and value.size > 1:
-        array = value.squeeze()
-        if array.ndim == 1:
-            yield name, array
-        elif array.ndim == 2:
-            for k, vector in enumerate(array.T if len(array) >= array.shape[1] else array, 1):
-                yield f"{name}[{k}]" if name else "", vector
+            yield from _vectors(".".join(filter(None, (name, key))), member, said)
+    elif isinstance(value, list):
+        yield from _vectors_of_cells(name, value, said)
+    elif all(shape := getattr(value, "shape", None) or ()):
+        axes = [axis for axis, size in enumerate(shape) if size > 1]
+        if len(axes) > 2:
+            yield from _vectors(name, Unread(f"an array of {len(axes)} dimensions"), said)
+        elif axes:
+            yield from _vectors_of_matrix(name, value, axes, said)
 
 
-def _column(name: str, head: NDArray[Any]) -> Column:
-    kind = _KINDS.get(head.dtype.kind, "text")
-    examples = tuple(f"{value:.10g}" if kind == "number" else str(value) for value in head)
-    return Column((name,) if name else (), kind, examples)
+def _vectors_of_matrix(name: str, array: Any, axes: list[int], said: Signal) -> Iterator[_Vector]:
+    along = max(axes, key=lambda axis: array.shape[axis])
+    across = next((axis for axis in axes if axis != along), None)
+    for k in range(1 if across is None else array.shape[across]):
+        at = tuple(k * (axis == across) for axis in range(len(array.shape)))
+        own = f"{name}[{k + 1}]" if name and across is not None else name
+        names = filter(None, (own, said.unit, own.rpartition(".")[2] if "." in own else ""))
+        column = Column(tuple(names), "", (), said.dt, said.time_unit)
+        vector = _Vector(column, array, at[:along], at[along + 1 :], along != axes[0])
+        head = vector.part(0, 8)
+        column.kind = _KINDS.get(head.dtype.kind, "text")
+        column.examples = tuple(f"{v:.10g}" if column.kind == "number" else str(v) for v in head)
+        yield vector
 
 
-def _from_hdf5(group: Any) -> dict[str, Any]:
-    return {
-        name: _from_hdf5(item) if hasattr(item, "items") else item[()].T
-        for name, item in group.items()
-        if not name.startswith("#") and item.attrs.get("MATLAB_class") != b"char"
-    }
-
-
-def _from_arrow(array: Any) -> NDArray[Any]:
-    """Numbers as floats, so that null is NaN in every batch, and ISO text as dates."""
-    arrow = require("pyarrow", "parquet")
-    if arrow.types.is_integer(array.type) or arrow.types.is_decimal(array.type):
-        array = array.cast(arrow.float64(), safe=False)
-    elif arrow.types.is_string(array.type) or arrow.types.is_large_string(array.type):
-        for zone in (None, "UTC"):
-            try:
-                return _from_arrow(array.cast(arrow.timestamp("us", zone)))
-            except arrow.ArrowInvalid:
-                continue
-    values: NDArray[Any] = array.to_numpy(zero_copy_only=False)
-    return values
+def _vectors_of_cells(name: str, cells: list[Any], said: Signal) -> Iterator[_Vector]:
+    """A cell or struct array has a recording in each element. Its matrices share their columns."""
+    if cells and all(isinstance(cell, Mapping) for cell in cells):
+        said = said._replace(dt=step_among(cells[0]) or said.dt)
+        for key in cells[0]:
+            yield from _vectors_of_cells(f"{name}.{key}", [each.get(key) for each in cells], said)
+        return
+    arrays = [np.asarray(None if isinstance(cell, list) else cell) for cell in cells]
+    arrays = [array for array in arrays if array.size]
+    if any(array.dtype.kind not in "fiu" for array in arrays) or all(a.size < 2 for a in arrays):
+        return
+    if shapes := [array.shape for array in arrays if array.ndim == 2]:
+        heights, widths = zip(*shapes, strict=True)
+        turn = (len({*heights}), max(heights)) < (len({*widths}), max(widths))
+        arrays = [np.atleast_2d(array.T if turn else array) for array in arrays]
+    arrays = [np.atleast_1d(array) for array in arrays]
+    if len({array.shape[1:] for array in arrays}) > 1:
+        yield from _vectors(name, Unread("a cell array of unlike matrices"), said)
+        return
+    for vector in _vectors(name, np.concatenate(arrays), said):
+        vector.column.lengths = [len(array) for array in arrays]
+        yield vector

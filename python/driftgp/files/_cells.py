@@ -1,133 +1,110 @@
-"""What the text of one cell means: a number, a date, a time of day, or a missing value."""
+"""How numbers, dates, times of day and missing values are spelled.
+
+Each is described once, by a pattern. `kind` tries them on one cell, to find the layout of a table,
+and `_conversion` has Arrow apply them to whole columns.
+"""
 
 from __future__ import annotations
 
-import datetime
-import math
 import re
 import unicodedata
 from functools import lru_cache
+from typing import NamedTuple
 
-MICROSECONDS_A_DAY = 86_400_000_000
+VALUES = ("number", "date", "year_last", "clock")
 MISSING = frozenset(
-    {"", ".", "..", "-", "--", "—", "–", "?"}
+    {"", ".", "..", "-", "--", "—", "–", "?", "***", "****"}
     | {"na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "missing"}
 )
+_ZONE_NAMES = {  # by their hours east of Greenwich
+    **{-10: "HST", -9: "AKST", -8: "PST AKDT", -7: "MST PDT", -6: "CST MDT", -5: "EST CDT"},
+    **{-4: "AST EDT", -3: "ADT", 0: "Z UTC GMT WET", 1: "CET BST WEST", 2: "CEST EET"},
+    **{3: "EEST", 9: "JST", 10: "AEST", 11: "AEDT", 12: "NZST", 13: "NZDT"},
+}
+ZONES = {name: hours for hours, names in _ZONE_NAMES.items() for name in names.split()}
 
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '’])\d{3}(\1\d{3})*(\.\d*)?", re.ASCII)
-_SWAP_MARKS = str.maketrans(",.", ".,")
-_SPELLINGS = str.maketrans("−–dD", "--ee")  # typographic minus signs; Fortran's exponent
-_CLOCK = r"(\d{1,4}):([0-5]\d)(?::([0-5]\d|60)(?:[.,](\d*))?)?\s*([ap]m)?"
-_CLOCK_ALONE = re.compile(rf"(?:(\d{{1,5}}) days?,? )?{_CLOCK}", re.I | re.ASCII)
-_STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d)[.,](\d+)", re.ASCII)
-_BASIC_ISO = re.compile(r"^(\d{4})(\d\d)(\d\d)(?:[T_ ](\d\d):?(\d\d):?(\d\d)?)", re.ASCII)
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", re.I | re.ASCII)
-_MOMENT = re.compile(
-    rf"([^:]{{6,24}}?)(?:(?:[T_]|,?\s+){_CLOCK}\s*(?:Z|UTC|GMT)?(?:([+-])([01]\d|2[0-3]):?(\d\d)?)?)?",
-    re.I | re.ASCII,
+
+def _number_pattern(point: str, other: str) -> str:
+    groups = "|".join(rf"(?:[{mark}]\d\d\d)+" for mark in (other, " ", "'’"))
+    plain = rf"(?:\d+(?:[{point}]\d*)?|[{point}]\d+)(?:[eEdD][-+−–]?\d+)?"
+    size = rf"(?:{plain}|[1-9]\d?\d?(?:{groups})(?:[{point}]\d*)?)"
+    return rf"^(?:[-+−–]?{size}|\({size}\)|{size}-)$"  # accountants write (1) and 1- for -1
+
+
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+TO_PLAIN = {",": ".", "[−–]": "-", "[dD]": "e", r"^\((.*)\)$|^(.*)-$": r"-\1\2"}
+CLOCK = (
+    r"^(?:(?P<days>\d{1,5}) days?,? )?(?P<h>\d{1,4}):(?P<m>[0-5]?\d)(?::(?P<s>[0-5]?\d|60))?"
+    r"(?:[.,](?P<fraction>\d*))? ?(?P<half>[AaPp][Mm])?$"
 )
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)", re.ASCII)
-_DATE_FORMS = [  # after each run of punctuation became one space
-    *("%Y %m %d", "%Y %b %d", "%Y %b"),
-    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%d%b%Y", "%b %Y", "%B %Y"),
-]
+_D, _M = r"(?:[012]?\d|3[01])", r"(?:0\d|1[012])"
+_NAME = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY_FORMS = {  # for strptime. %1 and %2 are the day and the month, in an order still to be found
+    rf"\d{{4}}([-/. ]){_D}\1{_D}": r"%Y\1%m\1%d",
+    rf"{_D}([-/. ]){_D}\1\d{{4}}": r"%1\1%2\1%Y",
+    rf"{_D}([-/.]){_D}\1\d\d": r"%1\1%2\1%y",
+    rf"\d{{4}}{_M}[0-3]\d(?=[T_ ]\d\d:?\d\d)": "%Y%m%d",
+    rf"\d{{4}}([-/M]){_M}": r"%Y\1%m",
+    r"\d{4}([- ]?Q)[1-4]": r"%Y\1%m",
+    rf"(?:\d|{_M})/\d{{4}}": "%m/%Y",
+    rf"{_D}([-/. ]*){_NAME}([-/., ]*)\d{{4}}": r"%d\1%b\2%Y",
+    rf"{_D}([-/. ]+){_NAME}([-/., ]+)\d\d": r"%d\1%b\2%y",
+    rf"{_NAME}([-/. ]+){_D}([-/., ]+)\d{{4}}": r"%b\1%d\2%Y",
+    rf"{_NAME}([-/., ]+)\d{{4}}": r"%b\1%Y",
+    rf"\d{{4}}([-/. ]){_NAME}\1{_D}": r"%Y\1%b\1%d",
+    rf"\d{{4}}([-/. ]){_NAME}": r"%Y\1%b",
+}
+_WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*(\.?,? +)"
+_TIME = (
+    r"(?:(?P<gap>[T_:]|,? +)(?P<h>[01]?\d|2[0-4])"
+    r"(?:(?P<colon>:?)[0-5]?\d(?:(?P=colon)(?P<s>[0-5]?\d|60)(?P<fraction>[.,]\d*)?)?(?P<m>))?"
+    rf"(?P<half> *[ap]m)?(?P<zone> *(?P<name>{'|'.join(ZONES)})?"
+    r"(?:(?P<hours>[+-][01]\d):?(?P<minutes>[0-5]\d)?)?))?"
+)
+_MOMENTS = [(re.compile(day + _TIME, re.I | re.ASCII), form) for day, form in _DAY_FORMS.items()]
 
 
-def is_missing(cell: str) -> bool:
-    return cell.lower() in MISSING
+class DateForm(NamedTuple):
+    """How to read the dates that are spelled as one cell is."""
+
+    strptime: str
+    seconds: int  # to add, for a zone and for what strptime refuses: hour 24 and second 60
+    has_fraction: bool
 
 
-def number(cell: str, decimal: str) -> float | None:
-    """The finite value of a cell that has this decimal mark, or None."""
-    if decimal == ",":
-        cell = cell.translate(_SWAP_MARKS)
-    if not _PLAIN.fullmatch(cell):
-        cell = unicodedata.normalize("NFKC", cell) if "²" not in cell and "³" not in cell else ""
-        cell = cell.translate(_SPELLINGS)
-        if cell.startswith("(") and cell.endswith(")"):  # as accountants write a negative
-            cell = "-" + cell[1:-1]
-        elif cell.endswith("-"):
-            cell = "-" + cell[:-1]
-        if grouped := _GROUPED.fullmatch(cell):
-            cell = cell.replace(grouped[1], "")
-        if not _PLAIN.fullmatch(cell):
-            return None
-    value = float(cell)
-    return value if math.isfinite(value) else None
+def is_number(cell: str, decimal: str) -> bool:
+    return re.match(NUMBER[decimal], unicodedata.normalize("NFKC", cell), re.ASCII) is not None
 
 
-def clock(cell: str) -> int | None:
-    """A time of day or a duration, in microseconds: h:m, h:m:s, m:s.f or 2 days h:m:s."""
-    if match := _CLOCK_ALONE.fullmatch(cell):
-        return int(match[1] or 0) * MICROSECONDS_A_DAY + _microseconds(*match.groups()[1:])
-    match = _STOPWATCH.fullmatch(cell)
-    return _microseconds("0", match[1], match[2], match[3], None) if match else None
-
-
-def date(cell: str, year_last: bool) -> int | None:
-    """A date with any time of day, as microseconds since 1970 in UTC.
-
-    With `year_last`, it is one like 01/02/2024, whose day and month only the whole column can
-    tell apart. Its three numbers are packed, for `_dates.unpack_dates`.
-    """
-    cell = _BASIC_ISO.sub(lambda iso: "{}-{}-{} {}:{}:{}".format(*iso.groups("00")), cell)
-    match = _MOMENT.fullmatch(_WEEKDAY.sub("", cell))
-    days = (_packed_days if year_last else _days)(match[1]) if match else None
-    if match is None or days is None:
-        return None
-    time = _microseconds(*match.groups()[1:6]) if match[2] else 0
-    if time > MICROSECONDS_A_DAY:
-        return None
-    if match[7]:
-        time -= int(f"{match[7]}1") * (60 * int(match[8]) + int(match[9] or 0)) * 60_000_000
-    return days * MICROSECONDS_A_DAY + time
-
-
+@lru_cache(maxsize=4096)
 def kind(cell: str) -> str:
     """One of missing, number, clock, date, year_last and text."""
-    if is_missing(cell):
+    if cell.lower() in MISSING:
         return "missing"
-    if number(cell, ".") is not None or number(cell, ",") is not None:
+    if is_number(cell, ".") or is_number(cell, ","):
         return "number"
-    if clock(cell) is not None:
+    if re.match(CLOCK, cell, re.ASCII):
         return "clock"
-    if date(cell, year_last=True) is not None:
-        return "year_last"
-    return "text" if date(cell, year_last=False) is None else "date"
+    form = date_form(cell)
+    return "text" if form is None else "year_last" if "%1" in form.strptime else "date"
 
 
-def _microseconds(
-    hours: str, minutes: str, seconds: str | None, fraction: str | None, half: str | None
-) -> int:
-    hour = int(hours) % 12 + 12 * (half.lower() == "pm") if half else int(hours)
-    whole = (60 * hour + int(minutes)) * 60 + int(seconds or 0)
-    return whole * 1_000_000 + int((fraction or "").ljust(6, "0")[:6])
-
-
-@lru_cache(maxsize=256)
-def _days(text: str) -> int | None:
-    if quarter := re.fullmatch(r"(\d{4})[- ]?Q([1-4])", text):
-        text = f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}"
-    if month := re.fullmatch(r"(\d{4})[-/M](\d\d)|(\d\d?)/(\d{4})", text):
-        text = f"{month[1] or month[4]}-{month[2] or month[3]}-01"
-    if not re.fullmatch(r"\d{4}([-/.])\d\d?\1\d\d?|[\w ,./-]*[A-Za-z]{3}[\w ,./-]*\d", text):
-        return None
-    words = re.sub(r"[-/., ]+", " ", text)
-    for form in _DATE_FORMS:
-        try:
-            return (datetime.datetime.strptime(words, form) - datetime.datetime(1970, 1, 1)).days
-        except ValueError:
+def date_form(cell: str) -> DateForm | None:
+    weekday = re.match(_WEEKDAY, cell)
+    for pattern, day in _MOMENTS if len(cell) < 80 else ():
+        match = pattern.fullmatch(cell[weekday.end() :] if weekday else cell)
+        if not match or (match["gap"] == ":" and "%b" not in day):
             continue
+        form = (f"%a{weekday[1]}" if weekday else "") + match.expand(day)
+        hour, second, colon = match["h"], match["s"], match["colon"]
+        if hour:
+            form += match["gap"] + ("24" if hour == "24" else "%I" if match["half"] else "%H")
+            form += f"{colon}%M" * (match["m"] is not None)
+            form += f"{colon}{'60' if second == '60' else '%S'}" * bool(second)
+            form += " %p" * bool(match["half"]) + match["zone"]
+        sign, hours = (match["hours"] or "+")[0], int(match["hours"] or 0)
+        east = 60 * (ZONES.get(str(match["name"]).upper(), 0) + hours)
+        east += int(sign + (match["minutes"] or "0"))
+        late = 86_400 * (hour == "24") + 60 * (second == "60")
+        return DateForm(form, late - 60 * east, bool(match["fraction"]))
     return None
-
-
-def _packed_days(text: str) -> int | None:
-    match = _YEAR_LAST.fullmatch(text)
-    if not match:
-        return None
-    a, b, year = int(match[1]), int(match[3]), int(match[4])
-    if len(match[4]) == 2:
-        year += 1900 if year >= 69 else 2000
-    valid = year > 0 and 1 <= min(a, b) <= 12 and max(a, b) <= 31
-    return ((32 * year + a) * 32 + b) * 4 + 1 if valid else None

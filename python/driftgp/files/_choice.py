@@ -1,170 +1,93 @@
-"""Which column holds the values and which the times: as told, as is plain, or not at all."""
+"""Which columns hold the values, the times and the tracks: as told, as is plain, or not at all."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NoReturn
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import numpy as np
 
 from driftgp._errors import InputError
-from driftgp.files._headings import (
-    fold,
-    is_age,
-    is_before_present,
-    is_time_name,
-    names_series,
-    stated_unit,
-)
+from driftgp.files import _headings
+from driftgp.files._cells import ZONES
+from driftgp.files._headings import counts_frames, fold, is_age, is_before_present, is_time_name
 from driftgp.files._table import Column, Table, printable
 
 _MOST_LISTED = 30
+_DATES = ("date", "year_last")
 
 
-@dataclass(frozen=True)
+class Typed(str):
+    """A column as it was typed on a command line, where 2 may be a name or a position."""
+
+
+@dataclass
 class Choice:
-    value: int
-    times: list[int]  # none, one, a date and its time of day, or year, month, day ...
-    age: bool
+    values: list[int]
+    #: None, one, a date with its time of day and zone, or year, month, day ...
+    times: list[int] = field(default_factory=list)
+    #: Columns that tell recordings apart, and those that would show the table to mix series.
+    tracks: list[int] = field(default_factory=list)
+    suspects: list[int] = field(default_factory=list)
+    #: A row is one sample ("long") or one year ("months"), or recordings are "rows" or "columns".
+    shape: str = "long"
+    age: bool = False
+    counts_frames: bool = False
+    #: The argument `track`, as it was given.
+    track: Any = None
 
 
-def choose(
-    table: Table, column: str | int | None, time: str | int | None, dt: float | None, age: bool
-) -> Choice:
+def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, age: bool) -> Choice:
     """The columns to load. Whatever the user did not say is noted on the table."""
     columns = table.columns
-    value = None if column is None else _find(columns, column, "column")
-    times = _evident_time(columns, value, age) if time is None else [_find(columns, time, "time")]
-    finer = _finer_times(columns, times[0]) if len(times) == 1 else []
-    if value is None:
-        advice = "" if times or dt or table.dt else ", and any times with `time=`"
-        value = _only_value(columns, times + finer, advice)
-        if len(columns) > 1:
-            table.notes.append(f"The values are {label(columns, value)}.")
-    if columns[value].kind not in ("number", "missing"):
-        refuse(columns, f"{label(columns, value)} does not hold real numbers")
-    if len(times) > 1 and dt is None:
-        refuse(columns, "several columns could hold the times; choose with `time=`")
-    if len(times) != 1:
-        for k, other in enumerate(columns):
-            if other.kind == "text" and is_time_name(other):
-                unknown = f"{label(columns, k)} holds neither numbers nor dates in a known form"
-                if dt is None and table.dt is None:
-                    refuse(columns, f"{unknown}; give `dt=` or `rate=` to take the rows in order")
-                table.notes.append(f"The rows were taken in order, as {unknown}.")
-        others = [k for k, other in enumerate(columns) if other.kind == "number" and k != value]
-        if others and dt is None and table.dt is None:
-            refuse(columns, "choose the times with `time=`, or give `dt=` or `rate=`")
-        return Choice(value, [], age)
-
-    stamps, name = columns[times[0]], label(columns, times[0])
-    if times[0] == value:
-        refuse(columns, f"{name} cannot hold both the values and the times")
-    if stamps.kind == "text":
-        refuse(columns, f"{name} holds neither numbers nor dates in a known form")
-    finer = [k for k in finer if k != value]
-    if not finer:
-        _refuse_interleaved(columns, times[0])
-    times += finer
-    name = " with ".join(label(columns, k) for k in times)
-    if (time is None or finer) and dt is None:
-        table.notes.append(f"The times are {name}.")
-    if not age and stamps.kind == "number" and is_before_present(stamps):
-        age = True
-        table.notes.append(f"By its name, {name} counts backwards from the present.")
-    elif not age and is_age(stamps):
-        table.notes.append(f"If {name} counts backwards, set `age=`.")
-    return Choice(value, times, age)
-
-
-def label(columns: Sequence[Column], index: int) -> str:
-    names = columns[index].names
-    return f"column {index + 1}" + (f" ({printable(names[0])})" if names else "")
-
-
-def _find(columns: Sequence[Column], wanted: str | int, option: str) -> int:
-    """The index of the column with this name, or at this position from 1."""
-    text = str(wanted)
-    if isinstance(wanted, str):
-        for matches in (
-            [k for k, column in enumerate(columns) if text in column.names[:1]],
-            [k for k, column in enumerate(columns) if fold(text) in map(fold, column.names)],
+    choice = Choice(_find_all(columns, column, "column"), _find_all(columns, time, "time"))
+    choice.age, choice.track = age, track
+    free = [k for k, each in enumerate(columns) if k not in choice.values + choice.times]
+    if track in ("rows", "columns"):
+        choice.shape = "rows" if (track == "rows") != table.turned else "columns"
+    elif track in (None, "any"):
+        choice.tracks = [k for k in free if _headings.names_tracks(columns[k])]
+        if not choice.values and all(
+            columns[k].kind != "number" for k in {*free} - {*choice.tracks}
         ):
-            if len(matches) == 1:
-                return matches[0]
-            if matches:
-                refuse(columns, f"several columns are named {text!r}; give `{option}=` a position")
-    if text.isdecimal() and 1 <= int(text) <= len(columns):
-        return int(text) - 1
-    refuse(columns, f"it has no column {wanted!r}; give `{option}=` a name, or a position from 1")
+            choice.tracks = []  # then it holds the values
+    elif track != "none":
+        choice.tracks = _find_all(columns, track, "track")
+    if not choice.values and choice.shape == "long" and _holds_months(columns):
+        table.notes.append("Each row is a year, and was read as its twelve months.")
+        return Choice(list(range(1, 13)), [0], shape="months")
+    free = [k for k in free if k not in choice.tracks and not columns[k].aside]
+    if not choice.times and len(columns) > 1:
+        choice.times = _evident_time(columns, free, choice, dt)
+    finer = _finer_times(columns, choice.times[0]) if len(choice.times) == 1 else []
+    if not choice.values:
+        free = [k for k in free if k not in choice.times + finer]
+        _choose_values(table, choice, free, dt)
+    if choice.shape == "rows":
+        if column is not None or time is not None:
+            raise InputError("with a recording in each row, leave out `column=` and `time=`")
+        return Choice([], shape="rows", age=age)
+    for k in choice.values:
+        if columns[k].kind not in ("number", "missing"):
+            refuse(columns, f"{label(columns, k)} does not hold real numbers")
+    if len(choice.times) == 1:
+        choice.times += [k for k in finer if k not in choice.values]
+        _check_times(table, choice, time is not None, dt)
+    else:
+        _check_rows_in_order(table, choice, free, dt)
+    if track != "none" and not choice.tracks and choice.shape == "long":
+        firsts = [columns[k].examples[:2] for k in choice.times]
+        shared = bool(firsts) and all(len(set(cells)) == 1 for cells in firsts)
+        others = (k for k in free if k not in choice.values + choice.times)
+        choice.suspects = [k for k in others if _headings.may_name_series(columns[k], shared)]
+    return choice
 
 
-def _evident_time(columns: Sequence[Column], value: int | None, age: bool) -> list[int]:
-    """The columns that, by their kind or else their name, hold times."""
-    others = [k for k in range(len(columns)) if k != value]
-    for kind in ("date", "clock"):
-        if found := [k for k in others if columns[k].kind == kind]:
-            return found
-    numeric = [k for k in others if columns[k].kind == "number"]
-    if value is None and len(columns) < 2:
-        return []
-    return [
-        k
-        for k in numeric
-        if is_time_name(columns[k]) or is_before_present(columns[k]) or (age and is_age(columns[k]))
-    ]
-
-
-def _only_value(columns: Sequence[Column], times: Sequence[int], advice: str) -> int:
-    """The one column of numbers that does not hold times."""
-    rest = {k: column for k, column in enumerate(columns) if k not in times}
-    if len(rest) > 1 and _numbers_the_rows(columns):
-        rest.pop(0, None)
-    numeric = [k for k, column in rest.items() if column.kind == "number"]
-    # A column may be empty for as far as the file has been seen.
-    numeric = numeric or [k for k in rest if rest[k].kind == "missing" and rest[k].names]
-    if not numeric:
-        refuse(columns, "it has no column of numbers to fit")
-    if len(numeric) > 1:
-        refuse(columns, f"several columns could hold the values; choose with `column=`{advice}")
-    return numeric[0]
-
-
-def _numbers_the_rows(columns: Sequence[Column]) -> bool:
-    """Whether the first column is an index, as pandas and R write one: counting, and unnamed."""
-    counts = columns[0].examples[:3] in (("0", "1", "2"), ("1", "2", "3"))
-    return counts and not columns[0].names and all(column.names for column in columns[1:])
-
-
-def _finer_times(columns: Sequence[Column], time: int) -> list[int]:
-    """The columns that complete a time: a date's time of day, or a year's month, day and so on."""
-    if columns[time].kind == "date":
-        return [time + 1] if [c.kind for c in columns[time + 1 : time + 2]] == ["clock"] else []
-    found = []
-    for part in ("year|yr", "month|mon?", "day|dy", "hour|hr", "minute|min", "second|sec"):
-        matches = [
-            k
-            for k, column in enumerate(columns)
-            if column.kind == "number" and any(re.fullmatch(part, fold(n)) for n in column.names)
-        ]
-        if len(matches) != 1:
-            break
-        found += matches
-    return found[1:] if found[:1] == [time] else []
-
-
-def _refuse_interleaved(columns: Sequence[Column], time: int) -> None:
-    """Rows of several series that share each stamp would pass for a faster, rounded clock."""
-    stamps = columns[time].examples
-    if len(stamps) < 2 or stamps[0] != stamps[1] or stated_unit(columns[time]) == "year":
-        return
-    for k, column in enumerate(columns):
-        if (names_series(column) or column.kind == "text") and len(set(column.examples[:2])) == 2:
-            refuse(
-                columns,
-                f"its rows mix several series, which {label(columns, k)} tells apart; "
-                "give each its own column or file",
-            )
+def label(columns: Sequence[Column], *indices: int) -> str:
+    names = [f" ({printable(columns[k].names[0])})" if columns[k].names else "" for k in indices]
+    return " with ".join(f"column {k + 1}{name}" for k, name in zip(indices, names, strict=True))
 
 
 def refuse(columns: Sequence[Column], problem: str) -> NoReturn:
@@ -174,9 +97,156 @@ def refuse(columns: Sequence[Column], problem: str) -> NoReturn:
     width = max(map(len, names))
     lines = [
         f"{k:>4}  {name:<{width}}  "
-        + "  ".join(printable(cell) or "(empty)" for cell in column.examples[:3])
+        + "  ".join(printable(cell, 60) or "(empty)" for cell in column.examples[:3])
         for k, (name, column) in enumerate(zip(names, shown, strict=True), 1)
     ]
     if len(columns) > len(shown):
         lines.append(f"      and {len(columns) - len(shown):,} more")
     raise InputError("\n".join([f"{problem}. Its columns are:", *lines]))
+
+
+def _find_all(columns: Sequence[Column], wanted: Any, option: str) -> list[int]:
+    several = wanted if isinstance(wanted, list | tuple) else [] if wanted is None else [wanted]
+    return [_find(columns, each, option) for each in several]
+
+
+def _find(columns: Sequence[Column], wanted: Any, option: str) -> int:
+    """The index of the column with this name, or at this position from 1."""
+    told = re.fullmatch(r"(name|position):(\d+)", str(wanted))
+    how, text = told.groups() if told else ("position" * (not isinstance(wanted, str)), str(wanted))
+    named = [k for k, each in enumerate(columns) if text in each.names[:1]]
+    named = named or [k for k, each in enumerate(columns) if fold(text) in map(fold, each.names)]
+    placed = [int(text) - 1] if text.isdecimal() and 1 <= int(text) <= len(columns) else []
+    if isinstance(wanted, Typed) and not told and named and placed and named != placed:
+        remedy = f"give `{option}=` name:{text} or position:{text}"
+        refuse(columns, f"{text} is both a name and a position; {remedy}")
+    found = {"name": named, "position": placed}.get(how, named or placed)
+    if len(found) > 1:
+        refuse(columns, f"several columns are named {text!r}; give `{option}=` a position")
+    if found and columns[found[0]].kind == "unread":
+        refuse(columns, f"{label(columns, *found)} is {columns[found[0]].examples[0]}")
+    if not found:
+        refuse(
+            columns, f"it has no column {wanted!r}; give `{option}=` a name, or a position from 1"
+        )
+    return found[0]
+
+
+def _evident_time(
+    columns: Sequence[Column], free: list[int], choice: Choice, dt: float | None
+) -> list[int]:
+    """The columns that, by their kind or else their name, hold times."""
+    frames = [k for k in free if counts_frames(columns[k])][:1]
+    numeric = [k for k in free if columns[k].kind == "number"]
+    signs = (is_time_name, is_before_present, *[is_age] * choice.age)
+    named = [k for k in numeric if any(sign(columns[k]) for sign in signs)]
+    if choice.values and len({columns[k].names for k in named}) == 1:  # each channel has its own
+        named = [k for k in named if k < choice.values[0]][-1:] or named
+    dated = [k for k in free if columns[k].kind in _DATES]
+    clocks = [k for k in free if columns[k].kind == "clock"]
+    return (frames if dt else []) or dated or clocks or named or frames
+
+
+def _finer_times(columns: Sequence[Column], time: int) -> list[int]:
+    """The columns that complete a time: a time of day and a zone, or month, day and so on."""
+    if columns[time].kind in _DATES:
+        found = [k for k in range(time + 1, len(columns))[:1] if columns[k].kind == "clock"]
+        following = range(time + 1 + len(found), len(columns))[:1]
+        return found + [k for k in following if "".join(columns[k].examples[:1]) in ZONES]
+    numeric = [k for k, column in enumerate(columns) if column.kind == "number"]
+    found = []
+    for part in ("year|yr", "month|mon?", "day|dy", "hour|hr", "minute|min", "second|sec"):
+        matches = [k for k in numeric if _headings.is_named(columns[k], part)]
+        if len(matches) != 1:
+            break
+        found += matches
+    return found[1:] if found[:1] == [time] else []
+
+
+def _holds_months(columns: Sequence[Column]) -> bool:
+    """Whether the rows are years, each followed by its twelve months."""
+    years = columns[0].numbers()
+    if len(columns) < 13 or len(years) < 2 or not 1000 < years[0] < 2500:
+        return False
+    names = " ".join(fold("".join(column.names[:1]))[:3] for column in columns[1:13])
+    unnamed = len(columns) < 15 and names.split() in ([], [*map(str, range(1, 13))])
+    return all(np.abs(np.diff(years)) == 1) and bool(unnamed or re.match("jan feb .* de.$", names))
+
+
+def _choose_values(table: Table, choice: Choice, free: list[int], dt: float | None) -> None:
+    columns = table.columns
+    counts = columns[0].examples[:3] in (("0", "1", "2"), ("1", "2", "3"))
+    is_index = counts and not columns[0].names and all(each.names for each in columns[1:])
+    free = [k for k in free if (k or not is_index) and not counts_frames(columns[k])] or free
+    numeric = [k for k in free if columns[k].kind == "number"]
+    # A column may be empty for as far as the file has been seen.
+    numeric = numeric or [k for k in free if columns[k].kind == "missing" and columns[k].names]
+    if not numeric:
+        refuse(columns, "it has no column of numbers to fit")
+    if choice.track == "any" and len(numeric) > 1 and not choice.tracks:
+        choice.shape = "columns" if choice.times else _direction(columns, numeric)
+    if choice.shape == "columns":
+        rising = [k for k in numeric if _headings.rises_evenly(columns[k].numbers())]
+        choice.times = choice.times or rising[:1]
+        numeric = [k for k in numeric if k not in rising] or numeric
+    elif choice.shape == "long" and len(numeric) > 1:
+        timed = choice.times or dt or columns[numeric[0]].dt
+        advice = "" if timed else ", and any times with `time=`"
+        if len(numeric) > 4 and not choice.tracks:
+            advice += ", or set `track=` to rows or columns if each is a recording"
+        refuse(columns, f"several columns could hold the values; choose with `column=`{advice}")
+    elif choice.shape == "long" and len(columns) > 1:
+        table.notes.append(f"The values are {label(columns, numeric[0])}.")
+    choice.values = numeric
+
+
+def _direction(columns: Sequence[Column], numeric: list[int]) -> str:
+    """Whether recordings are the rows or the columns: neighbours in time are the more alike."""
+    length = min(len(columns[k].examples) for k in numeric)
+    cells = np.array([columns[k].numbers()[:length] for k in numeric])
+    steps = (np.abs(np.diff(cells, axis=axis)) for axis in (0, 1))
+    along, down = (np.median(d[d >= 0]) if (d >= 0).any() else np.inf for d in steps)
+    if not (along > 1.5 * down or down > 1.5 * along):
+        refuse(columns, "its recordings may be its rows or its columns; set `track=` to either")
+    return "columns" if along > down else "rows"
+
+
+def _check_times(table: Table, choice: Choice, told: bool, dt: float | None) -> None:
+    columns, stamps = table.columns, table.columns[choice.times[0]]
+    name = label(columns, *choice.times)
+    if choice.times[0] in choice.values:
+        refuse(columns, f"{name} cannot hold both the values and the times")
+    if stamps.kind == "text":
+        refuse(columns, f"{name} holds neither numbers nor dates in a known form")
+    choice.counts_frames = counts_frames(stamps)
+    if told and dt and not choice.counts_frames:
+        if not _headings.counts_ticks(stamps):
+            raise InputError(
+                f"{name} does not count frames; give only one of `time=`, `dt=` and `rate=`"
+            )
+        choice.counts_frames = True
+    if (not told or len(choice.times) > 1) and (dt is None or choice.counts_frames):
+        table.notes.append(f"The times are {name}.")
+    if not choice.age and stamps.kind == "number" and is_before_present(stamps):
+        choice.age = True
+        table.notes.append(f"By its name, {name} counts backwards from the present.")
+    elif not choice.age and is_age(stamps):
+        table.notes.append(f"If {name} counts backwards, set `age=`.")
+
+
+def _check_rows_in_order(table: Table, choice: Choice, free: list[int], dt: float | None) -> None:
+    """Without a step, a table whose times were not found must have no column that could be."""
+    columns = table.columns
+    has_step = dt or columns[choice.values[0]].dt
+    if choice.times and dt is None:
+        refuse(columns, "several columns could hold the times; choose with `time=`")
+    choice.times = []
+    for k in free:
+        if columns[k].kind == "text" and is_time_name(columns[k]):
+            unknown = f"{label(columns, k)} holds neither numbers nor dates in a known form"
+            if not has_step:
+                refuse(columns, f"{unknown}; give `dt=` or `rate=` to take the rows in order")
+            table.notes.append(f"The rows were taken in order, as {unknown}.")
+    others = [k for k in free if columns[k].kind == "number" and k not in choice.values]
+    if others and not has_step and not choice.tracks:
+        refuse(columns, "choose the times with `time=`, or give `dt=` or `rate=`")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,46 +10,36 @@ from numpy.typing import NDArray
 
 from driftgp._errors import InputError
 from driftgp._support.pages import chunks
-from driftgp.files._cells import MICROSECONDS_A_DAY
+from driftgp.files._table import Column
 
-NOT_A_TIME = np.iinfo(np.int64).min
+_OTHER = {"dmy": "mdy", "mdy": "dmy"}
 
 
-def unpack_dates(packed: NDArray[np.int64], order: str | None) -> str:
-    """Turns the packed dates of `_cells.date` into microseconds since 1970, in place.
+def date_order(readings: Mapping[str, NDArray[np.datetime64]], column: Column) -> str:
+    """Whether dates such as 01/02/2024 are dmy or mdy, given both readings of them.
 
-    Returns the order of day and month: the one given, or the only one that fits every date, or
-    the only one that spaces them evenly, as with the first of each month.
+    It is the only order that fits every date, or the only one that spaces them evenly, as with the
+    first of each month.
     """
-    keys = np.unique(
-        np.concatenate([np.unique(part // (4 * MICROSECONDS_A_DAY)) for part in chunks(packed)])
-    )
-    keys = keys[keys > 0]
-    if not len(keys):
-        return order or "dmy"
-    year, a, b = keys // 1024, keys // 32 % 32, keys % 32
-    readings = {"dmy": _calendar_days(year, b, a), "mdy": _calendar_days(year, a, b)}
-    possible = [name for name in ([order] if order else readings) if _all_exist(readings[name])]
+    days = {
+        order: np.concatenate([np.unique(part.astype("M8[D]")) for part in chunks(dates)])
+        for order, dates in readings.items()
+    }
+    lost = {order: np.isnat(dates) for order, dates in readings.items()}
+    possible = [order for order in lost if not np.any(lost[order] & ~lost[_OTHER[order]])]
     if not possible:
-        k = max(int(np.isnat(readings[name]).argmax()) for name in ([order] if order else readings))
         raise InputError(
-            f"the date {a[k]:02}/{b[k]:02}/{year[k]} does not exist in the order {order}"
-            if order
-            else f"the dates fit neither day/month/year nor month/day/year throughout: see "
-            f"{a[k]:02}/{b[k]:02}/{year[k]}"
+            "the dates fit neither day/month/year nor month/day/year throughout: see "
+            + " and ".join(f"{days[o][~np.isnat(days[o])].max()} as {o}" for o in days)
         )
-    even = [name for name in possible if _evenly_spaced(readings[name])]
-    possible = even or possible
-    if len(possible) == 2 and np.ptp((readings["dmy"] - readings["mdy"]).view(np.int64)) > 0:
-        k = int(np.argmax(a != b))
+    possible = [order for order in possible if _evenly_spaced(days[order])] or possible
+    if len(possible) == 2 and len(np.unique((readings["dmy"] - readings["mdy"])[~lost["dmy"]])) > 1:
+        k = int(np.argmax(~lost["dmy"] & (readings["dmy"] != readings["mdy"])))
+        dmy, mdy = (readings[order][k].astype("M8[D]") for order in possible)
         raise InputError(
-            f"the date {a[k]:02}/{b[k]:02}/{year[k]} may be {readings['dmy'][k]} or "
-            f"{readings['mdy'][k]}, and no other date settles it; set `date_order=` to dmy or mdy"
+            f"its dates are written as {column.examples[0]} is, so one may be {dmy} or {mdy}, and "
+            "no other date settles it; set `date_order=` to dmy or mdy"
         )
-    shift = (readings[possible[0]].view(np.int64) - (4 * keys + 1)) * MICROSECONDS_A_DAY
-    for part in chunks(packed):
-        dated = part != NOT_A_TIME
-        part[dated] += shift[np.searchsorted(keys, part[dated] // (4 * MICROSECONDS_A_DAY))]
     return possible[0]
 
 
@@ -70,7 +60,7 @@ def compact_dates(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
         if np.any(part % 1) or any(field(part, k).max() > most for k, most in enumerate(limits)):
             return None
     dates = dates_from_parts([numbers // 100**fields, *(field(numbers, k) for k in range(fields))])
-    return dates.astype("M8[s]" if fields > 2 else "M8[D]") if _all_exist(dates) else None
+    return dates.astype("M8[s]" if fields > 2 else "M8[D]") if np.isfinite(dates).all() else None
 
 
 def serial_dates(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
@@ -119,7 +109,7 @@ def across_centuries(dates: NDArray[Any]) -> NDArray[Any] | None:
 
 
 def _evenly_spaced(dates: NDArray[np.datetime64]) -> bool:
-    steps = np.diff(np.sort(dates)).astype(np.int64)
+    steps = np.diff(np.unique(dates[~np.isnat(dates)])).astype(np.int64)
     return len(steps) > 1 and bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.12) > 0.95)
 
 
@@ -131,7 +121,3 @@ def _calendar_days(
     days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     exists = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
     return np.where(exists, days, np.datetime64("NaT", "D"))
-
-
-def _all_exist(dates: NDArray[np.datetime64]) -> bool:
-    return not np.isnat(dates).any()

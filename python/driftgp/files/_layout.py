@@ -4,27 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
 
 from driftgp._errors import InputError
+from driftgp.files._cells import VALUES
+from driftgp.files._cells import kind as kind_of
 from driftgp.files._delimiters import choose_delimiter, one_number_a_line
-from driftgp.files._rows import (
-    SPACES,
-    VALUES,
-    cells_of,
-    has_value,
-    is_comment,
-    kind_of,
-    may_be_data,
-    row_starts,
-)
-from driftgp.files._table import printable
+from driftgp.files._lines import SPACES, cells_in, cells_of, has_value, is_comment, may_be_data
+from driftgp.files._table import Column, printable
 
 _SAMPLE = 120  # lines
-_MOST_COLUMNS = 5000
-_PROSE = re.compile(r"[^\W\d]{2,},? [^\W\d]{2,},? [^\W\d]{2,}")
+_MOST_HEADINGS = 4  # rows, as TrackMate writes
+_PROSE = re.compile(r"[^\W\d]{2},? [^\W\d]{2,},? [^\W\d]{2}")
 
 Item = TypeVar("Item")
 
@@ -33,11 +27,8 @@ Item = TypeVar("Item")
 class Layout:
     delimiter: str
     first_line: int  # of the data, from 0
-    names: list[tuple[str, ...]]
-    kinds: list[str]  # as `_cells.kind` names them
+    columns: list[Column]
     sample: list[list[str]]  # rows from all over the lines that were seen
-    body: list[str]  # the lines that were seen, from the first of the data on
-    first_rows: list[list[str]]
     usual_width: int  # the number of fields on most lines
     double_spaced: bool
     headings: list[list[str]]
@@ -45,16 +36,14 @@ class Layout:
 
 def find_layout(lines: list[str], delimiter: str | None, decimal: str | None) -> Layout:
     """The layout of a file that starts with these lines."""
-    starts = row_starts(lines)
-    lines = [" ".join(lines[start:stop]) for start, stop in pairwise([*starts, len(lines)])]
     candidates = [k for k, line in enumerate(lines[:4000]) if may_be_data(line)]
     # Prose above a short table must not outvote it.
-    dense = [k for k in _spread(candidates, 4 * _SAMPLE) if not re.search(_PROSE, lines[k])]
+    dense = [k for k in _spread(candidates, 4 * _SAMPLE) if not _PROSE.search(lines[k][:2000])]
     seen = [lines[k] for k in _spread(dense if len(dense) > 2 else candidates, _SAMPLE)]
     if not seen:
         raise InputError("there are no numbers in its first lines" if any(lines) else "it is empty")
     if delimiter is None:
-        delimiter = choose_delimiter(_spread(seen, 40), decimal)
+        delimiter = choose_delimiter([line[:2000] for line in _spread(seen, 40)], decimal)
         if delimiter in (",", SPACES) and any(kind_of(line.strip()) == "number" for line in seen):
             start = next(k for k in candidates if kind_of(lines[k].strip()) == "number")
             run = [line for line in lines[start : start + 2 * _SAMPLE] if may_be_data(line)]
@@ -64,29 +53,19 @@ def find_layout(lines: list[str], delimiter: str | None, decimal: str | None) ->
     if not rows:
         raise InputError(f"there are no columns of numbers in it: {printable(seen[0], 60)!r}")
     width = Counter(map(len, rows)).most_common(1)[0][0]
-    if width > _MOST_COLUMNS:
-        raise InputError(f"its lines have {width:,} values; the samples must run down a column")
     rows = [row for row in rows if len(row) >= width or delimiter != SPACES]
-    kinds = [_column_kind([row[k] for row in rows if k < len(row)]) for k in range(width)]
+    kinds = [column_kind(cells_in(rows, k)) for k in range(width)]
     first = _first_data_line(lines, candidates, delimiter, kinds)
-    headings = _headings(lines[:first], delimiter, kinds, starts[first])
-    width_named = max([width, *map(len, headings)])
-    names = [
-        tuple(row[k] for row in headings if k < len(row) and row[k]) for k in range(width_named)
-    ]
+    headings = _headings(lines[:first], delimiter, kinds, first)
     body = lines[first : first + 200]
-    return Layout(
-        delimiter,
-        starts[first],
-        names,
-        kinds + ["missing"] * (width_named - width),
-        rows,
-        lines[first:],
-        [cells_of(line, delimiter) for line in body[:8] if may_be_data(line)],
-        width,
-        double_spaced=not any(a.strip() and b.strip() for a, b in pairwise(body)),
-        headings=headings,
-    )
+    examples = [cells_of(line, delimiter) for line in body[:16] if may_be_data(line)][:8]
+    kinds += ["missing"] * (max([width, *map(len, headings)]) - width)
+    columns = [
+        Column(tuple(filter(None, cells_in(headings, k))), kind, tuple(cells_in(examples, k)))
+        for k, kind in enumerate(kinds)
+    ]
+    double_spaced = not any(a.strip() and b.strip() for a, b in pairwise(body))
+    return Layout(delimiter, first, columns, rows, width, double_spaced, headings)
 
 
 def _spread(items: list[Item], count: int) -> list[Item]:
@@ -95,7 +74,7 @@ def _spread(items: list[Item], count: int) -> list[Item]:
     return [items[k * len(items) // count] for k in range(count)]
 
 
-def _column_kind(cells: list[str]) -> str:
+def column_kind(cells: Sequence[str]) -> str:
     counts = Counter(map(kind_of, cells))
     words = counts.pop("text", 0)
     counts.pop("missing", 0)
@@ -152,10 +131,10 @@ def _headings(above: list[str], delimiter: str, kinds: list[str], first: int) ->
     """The rows that name the columns, the fullest first."""
     width = len(kinds)
     least = max(k for k, kind in enumerate(["number", *kinds]) if kind in VALUES)
-    while above and not above[-1].strip():
+    while above and above[-1].strip() in ("", "#"):
         above = above[:-1]
     rows: list[list[str]] = []
-    for line in reversed(above[-3:]):
+    for line in reversed(above[-_MOST_HEADINGS:]):
         commented = is_comment(line)
         line = line.lstrip("#%/ ") if commented else line
         row = cells_of(line, delimiter)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections import deque
+import numpy as np
+from numpy.typing import NDArray
 
 from driftgp._errors import InputError
-from driftgp.files._table import printable
 
-_LONGEST_FOOTER = 200  # lines
+# What a line is. All but the skipped are rows, which keeps the step between the others.
+SOUND, SKIPPED, BLANK, BARE, PROSE, DAMAGED = range(6)
+_LONGEST_FOOTER = 200  # lines of prose
 _MOST_BAD = 0.05  # share of the lines; with more, the file was misunderstood rather than damaged
 
 
@@ -16,56 +17,54 @@ class Ledger:
     """Lines are numbered from 1, as an editor does, and rows from 0."""
 
     def __init__(self, lines_above: int) -> None:
-        self.bad: list[int] = []
-        self.blank: list[int] = []
-        self.bare: deque[int] = deque(maxlen=_LONGEST_FOOTER)  # lines of delimiters alone
-        self._above = lines_above
-        self._skipped: list[int] = []  # for each line that is no row, the rows before it
+        self._above = self._last = lines_above
+        self._unsound = [np.empty((2, 0), np.intp)]  # the number and the state of each
+        self._counts = np.zeros(6, np.intp)
         self._first_bad = ""
 
-    def line_of(self, row: int) -> int:
-        return self._above + row + bisect_right(self._skipped, row) + 1
-
-    def skip(self, number: int) -> None:
-        self._skipped.append(number - self._above - 1 - len(self._skipped))
-
-    def reject(self, number: int, line: str) -> None:
-        self.bad.append(number)
-        self._first_bad = self._first_bad or printable(line.strip(), 60)
-
-    def close(self, lines: int) -> tuple[int, list[str]]:
-        """The number of rows in so many lines, less any footer, and notes of what was not read."""
-        last = self._above + lines
-        rows = lines - len(self._skipped)
-        skipped = {self._above + k + n + 1 for n, k in enumerate(self._skipped)}
-        footer: list[int] = []
-        while rows and len(footer) < _LONGEST_FOOTER:
-            if self.bad[-1:] == [last]:
-                footer.append(self.bad.pop())
-            elif self.blank[-1:] == [last]:
-                self.blank.pop()
-            elif last not in skipped and last not in self.bare:
-                break
-            rows, last = rows - (last not in skipped), last - 1
-        if len(self.bad) > max(3, _MOST_BAD * lines):
-            raise InputError(
-                f"{len(self.bad):,} of the first {lines:,} lines cannot be read "
-                f"({_listed(self.bad)}), such as {self._first_bad!r}; if a word marks "
-                "missing values, name it in `missing=`, and for decimal commas set `decimal=`"
+    def add(self, count: int, states: NDArray[np.intp] | None, first_bad: str) -> None:
+        """Takes the next lines. A file that is no table is refused before its end is read."""
+        if states is not None:
+            self._unsound.append(
+                np.array([np.flatnonzero(states) + self._last + 1, states[states > 0]])
             )
-        notes = []
-        if self.blank:
-            notes.append(f"Empty, and treated as missing values: {_listed(self.blank)}.")
-        if footer:
-            notes.append(f"Ignored below the data: {_listed(footer[::-1])}.")
-        return rows, notes
+            self._counts += np.bincount(states, minlength=6)
+        self._last, self._first_bad = self._last + count, self._first_bad or first_bad
+        if self._counts[PROSE:].sum() > max(1000, self._last / 2):
+            self.close()
+        if self._counts.sum() - self._counts[SOUND] > max(10**6, 0.9 * self._last):
+            raise InputError(f"nine tenths of its first {self._last:,} lines hold no data")
 
-    def warnings(self) -> list[str]:
-        """Of the bad lines that `close` did not find to be a footer."""
-        lost = f"Unreadable, and treated as gaps: {_listed(self.bad)}."
-        return [f"{lost} The first is {self._first_bad!r}."] if self.bad else []
+    def close(self) -> tuple[int, list[int], list[str], list[str]]:
+        """The number of rows above any footer, the bad lines among them, notes and warnings."""
+        numbers, states = np.concatenate(self._unsound, axis=1)
+        at_end = numbers[::-1] == self._last - np.arange(len(numbers))
+        at_end &= (states[::-1] != DAMAGED) & (np.cumsum(states[::-1] == PROSE) <= _LONGEST_FOOTER)
+        below = np.logical_and.accumulate(at_end)[::-1]
+        bad = numbers[~below & (states >= PROSE)]
+        lines = self._last - self._above
+        if len(bad) > max(3, _MOST_BAD * lines):
+            raise InputError(
+                f"{len(bad):,} of the first {lines:,} lines cannot be read ({_listed(bad)}), such "
+                f"as {self._first_bad!r}; if a word marks missing values, name it in `missing=`, "
+                "and for decimal commas set `decimal=`"
+            )
+        remarks = {
+            "Empty, and treated as missing values": numbers[~below & (states == BLANK)],
+            "Ignored below the data": numbers[below & (states == PROSE)],
+        }
+        notes = [f"{what}: {_listed(which)}." for what, which in remarks.items() if len(which)]
+        lost = f"Unreadable, and treated as gaps: {_listed(bad)}. The first is {self._first_bad!r}."
+        rows = lines - np.count_nonzero(below | (states == SKIPPED))
+        return int(rows), bad.tolist(), notes, [lost] if len(bad) else []
+
+    def line_of(self, row: int) -> int:
+        numbers, states = np.concatenate(self._unsound, axis=1)
+        skipped = numbers[states == SKIPPED] - self._above
+        rows_before = skipped - np.arange(1, len(skipped) + 1)
+        return self._above + row + int(np.searchsorted(rows_before, row, "right")) + 1
 
 
-def _listed(lines: list[int]) -> str:
+def _listed(lines: NDArray[np.intp]) -> str:
     more = f" and {len(lines) - 8:,} more" if len(lines) > 8 else ""
     return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:8]))}{more}"

@@ -6,32 +6,30 @@ import math
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from contextlib import ExitStack
 from numbers import Real
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
 from driftgp._errors import InputError, ModelWarning
+from driftgp._inputs.arrays import is_table
 from driftgp._inputs.recordings import step_in
-from driftgp._support.pages import chunks
 from driftgp._support.progress import Progress, ProgressOption
 from driftgp._support.threads import thread_count
-from driftgp.files import _cells
+from driftgp.files import _cells, _samples
 from driftgp.files._assembly import assemble
 from driftgp.files._choice import choose
-from driftgp.files._formats import Source, open_table, source_name
+from driftgp.files._formats import open_table, source_name
 from driftgp.files._recording import Recording
-from driftgp.files._table import NOT_TEXT, Spool
+from driftgp.files._table import NOT_TEXT, Request
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def read(
-    path: Source,
+    path: Any,
     column: str | int | Sequence[str | int] | None = None,
     *,
+    track: str | int | Sequence[str | int] | None = None,
     time: str | int | None = None,
     dt: float | None = None,
     rate: float | None = None,
@@ -43,18 +41,21 @@ def read(
     decimal: Literal[".", ","] | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
     encoding: str | None = None,
+    copy: bool = True,
     threads: int | None = None,
     progress: ProgressOption = None,
 ) -> Recording:
-    """Reads one recording from a file, for `fit`.
+    """Reads a recording, or many, from a file or a DataFrame, for `fit`.
 
     Args:
-        path: Text, a spreadsheet, .parquet, .npy, .npz, .mat or .wav; "-" for standard input; or
-            an open stream of text.
+        path: A file, "-" for standard input, an open stream of text, or a DataFrame.
         column: The values, by name or by position from 1. Needed if several columns could be.
             A list gives `x` a column for each.
-        time: The times, likewise. A single column of dates, or one named as time, is found.
-        dt: The step between rows, in place of `time`.
+        track: The columns that tell recordings apart; one such as "particle" is found. "rows" or
+            "columns" makes each a recording, "any" finds out which, and "none" means that there
+            is only one.
+        time: The column of times. A single column of dates, or one named as time, is found.
+        dt: The step between rows, or between frames where a column counts them.
         rate: Rows per unit of time (per second, by default), in place of `dt`.
         time_unit: The unit to measure dates in, or the name of what plain numbers count.
         missing: Numbers or words that mark a gap, besides empty cells, NaN, NA and the like.
@@ -62,6 +63,7 @@ def read(
         sheet: The sheet of a workbook, by name or by position from 1.
         delimiter, decimal, date_order: For text that leaves them open.
         encoding: Of text that is not UTF-8.
+        copy: False leaves a .npy mapped, so the file must not change while it is in use.
         threads, progress: As for `fit`.
 
     Raises:
@@ -70,10 +72,13 @@ def read(
     Warns:
         ModelWarning: Lines were lost, or the times are in doubt. It is in `warnings` too.
     """
-    if not isinstance(path, str | os.PathLike) and not hasattr(path, "read"):
-        raise InputError(f"read takes a path or an open stream, not {path!r:.60}")
-    if sum(option is not None for option in (time, dt, rate)) > 1:
-        raise InputError("give only one of `time=`, `dt=` and `rate=`")
+    if not (isinstance(path, str | os.PathLike) or is_table(path) or hasattr(path, "read")):
+        raise InputError(f"read takes a path, an open stream or a DataFrame, not {path!r:.60}")
+    if dt is not None and rate is not None:
+        raise InputError("give only one of `dt=` and `rate=`")
+    as_matrix = isinstance(column, list | tuple) and track != "columns"
+    if isinstance(column, list | tuple) and not column:
+        raise InputError("`column=` is an empty list")
     dt, time_unit = step_in(dt, time_unit)
     for name, value in (("dt", dt), ("rate", rate)):
         if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
@@ -82,28 +87,32 @@ def read(
         dt, time_unit = 1 / float(rate), time_unit or "second"
     delimiter = _DELIMITER_NAMES.get(str(delimiter), delimiter)
     _check_text_options(delimiter, decimal, date_order, encoding)
-    words, numbers = _missing_marks(missing)
-    text_options = {"delimiter": delimiter, "decimal": decimal, "date_order": date_order}
-    threads = thread_count(threads)
-    with Progress("read", progress) as report:
+    options = (sheet, delimiter, decimal, date_order, encoding, _missing_words(missing), copy)
+    with Progress("read", progress) as report, ExitStack() as stack:
+        request = Request(*options, thread_count(threads), report)
         try:
-            with open_table(path, sheet, encoding, missing=words, **text_options) as table:
-                wanted: list[Any] = list(column) if isinstance(column, list | tuple) else [column]
-                choices = [choose(table, each, time, dt, age) for each in wanted]
-                choice, values = choices[0], [each.value for each in choices]
-                loaded = table.load([*values, *choice.times], threads, report)
-            x, times = loaded[0], loaded[len(values) :]
-            if isinstance(column, list | tuple):
-                x = np.column_stack(loaded[: len(values)])
-            table.notes = list(dict.fromkeys(table.notes))
-            table.warnings = [_explained(each, encoding) for each in table.warnings]
-            table.notes = [_explained(each, encoding) for each in table.notes]
-            recording = assemble(table, choice, _without(x, numbers), times, dt, time_unit)
-            names = tuple(next(iter(table.columns[k].names), None) for k in values)
-            recording = replace(recording, names=names)
+            table = open_table(path, request, stack)
+            choice = choose(table, column, time, track, dt, age)
+            samples = _samples.load(table, choice, as_matrix)
+            rows, timed = len(samples.x), assemble(table, choice, samples, dt, time_unit)
         except InputError as error:
             message = f"{source_name(path)}: {_explained(str(error), encoding)}"
             raise InputError(message) from error.__cause__
+    chosen = [table.columns[k] for k in choice.values] if choice.shape == "long" else []
+    table.notes += [
+        f"The file gives the period: {each.period:g}." for each in chosen if each.period
+    ]
+    names = tuple(next(iter(each.names), None) for each in chosen) or (None,)
+    recording = Recording(
+        **timed,
+        notes=tuple(_explained(each, encoding) for each in table.notes),
+        name=names[0],
+        rows=rows,
+        bad_lines=tuple(table.bad_lines),
+        warnings=tuple(_explained(each, encoding) for each in table.warnings),
+        names=names,
+        periods=tuple(each.period for each in chosen) or (None,),
+    )
     if recording.warnings:
         message = "\n".join(f"{source_name(path)}: {each}" for each in recording.warnings)
         warnings.warn(message, ModelWarning, stacklevel=2)
@@ -116,8 +125,7 @@ def _explained(message: str, encoding: str | None) -> str:
         return message
     return (
         f"{message}\n{NOT_TEXT} marks bytes that are not text in {encoding or 'UTF-8'}. If the "
-        "file has another encoding, such as cp1252 or utf-16, name it with `encoding=`; a binary "
-        "format is known by the ending of its name."
+        "file has another encoding, such as cp1252, name it with `encoding=`."
     )
 
 
@@ -136,24 +144,9 @@ def _check_text_options(
         raise InputError(f"`encoding=` names no known encoding: {encoding!r}") from error
 
 
-def _missing_marks(missing: Any) -> tuple[list[str], list[float]]:
+def _missing_words(missing: Any) -> frozenset[str]:
     several = isinstance(missing, Iterable) and not isinstance(missing, str)
     marks = [] if missing is None else list(missing) if several else [missing]
     if not all(isinstance(mark, str | Real) for mark in marks):
         raise InputError(f"`missing=` must be a number, a word or a list of them, not {missing!r}")
-    values = [_cells.number(mark, "," if "," in mark else ".") for mark in map(str, marks)]
-    return list(map(str, marks)), [value for value in values if value is not None]
-
-
-def _without(x: NDArray[Any], marks: Sequence[float]) -> NDArray[Any]:
-    """The samples with NaN for each mark. They are copied only if they hold one."""
-    with np.errstate(over="ignore"):
-        codes = np.array(marks, x.dtype if x.dtype.kind == "f" else np.float64)
-    if not marks or not any(np.isin(part, codes).any() for part in chunks(x)):
-        return x
-    if x.ndim > 1:
-        return np.where(np.isin(x, codes), np.nan, x)
-    spool = Spool(np.result_type(x.dtype, np.float32))
-    for part in chunks(x):
-        spool.append(np.where(np.isin(part, codes), np.nan, part))
-    return spool.array()
+    return _cells.MISSING | {str(mark).strip().lower() for mark in marks}

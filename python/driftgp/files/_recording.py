@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,27 +14,45 @@ from driftgp._times.clock import Clock
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """Samples from a file with their clock, ready for `fit`. At most one of `dt` and `t` is set."""
+    """Samples from a table with their clock, ready for `fit`. At most one of `dt` and `t` is set.
+
+    It may hold many recordings, end to end with a gap between them. Iterating gives each alone.
+    """
 
     #: Oldest first. NaN is a gap: a missing value, an unreadable line or a missed tick.
     #: For a list of columns, it has a column for each.
     x: NDArray[Any]
-    dt: float | None
+    dt: float | None = None
     #: Strictly increasing times, where they are irregular.
-    t: NDArray[np.float64] | None
+    t: NDArray[np.float64] | None = None
     #: What `dt` and `t` count, if that is known.
-    time_unit: str | None
+    time_unit: str | None = None
     #: What was decided in reading, in sentences for the user.
-    notes: tuple[str, ...]
-    #: The heading of the column of values, if it has one.
-    name: str | None
+    notes: tuple[str, ...] = ()
+    #: The heading of the first column of values, if it has one.
+    name: str | None = None
     #: Rows of data in the file.
-    rows: int
+    rows: int = 0
     #: Lines that could not be read, counted from 1.
     bad_lines: tuple[int, ...] = ()
     #: Where data was lost, or may have been misread.
     warnings: tuple[str, ...] = ()
-    #: The file's own time stamps, where they were used.
+    #: The file's own time stamps, where they were used for a single recording.
     clock: Clock | None = field(default=None, repr=False)
-    #: The heading of each column of values.
+    #: The heading of each column of values, and its period if the file calls it an angle.
     names: tuple[str | None, ...] = ()
+    periods: tuple[float | None, ...] = ()
+    #: The label of each recording and where it starts in `x`, if there are several.
+    tracks: NDArray[Any] | None = None
+    starts: NDArray[np.intp] | None = field(default=None, repr=False)
+
+    @property
+    def period(self) -> float | None:
+        """That of the first column, which `fit` takes unless it is given another."""
+        return self.periods[0] if self.periods else None
+
+    def __iter__(self) -> Iterator[Recording]:
+        starts = [0] if self.starts is None else self.starts.tolist()
+        for start, stop in zip(starts, [*(each - 1 for each in starts[1:]), None], strict=True):
+            x, t = self.x[start:stop], None if self.t is None else self.t[start:stop]
+            yield replace(self, x=x, t=t, rows=len(x), tracks=None, starts=None)

@@ -1,90 +1,88 @@
-"""What the readers of all formats share: columns to choose from, and a place for long ones."""
+"""What the readers of all formats share: a request, and columns to choose from."""
 
 from __future__ import annotations
 
 import importlib
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from driftgp._errors import InputError
 
-MEMORY_LIMIT = 96 << 20  # bytes of one column; a longer one goes to a temporary file
 NOT_TEXT = "\ufffd"  # stands for a byte that did not decode, or for NUL
-
-Progress = Callable[[float], object]
 
 
 @dataclass(frozen=True)
+class Request:
+    """The arguments of `read` that concern the format."""
+
+    sheet: str | int | None
+    delimiter: str | None
+    decimal: str | None
+    date_order: str | None
+    encoding: str | None
+    missing: frozenset[str]
+    copy: bool
+    threads: int
+    progress: Callable[[float], object]
+
+
+@dataclass
 class Column:
     #: Its heading, then any others above or below it, such as a unit. May be empty.
     names: tuple[str, ...]
-    #: One of number, date, clock (a time of day or a duration), text and missing.
+    #: Number, date, year_last, clock (a time of day or a duration), text or missing.
     kind: str
     examples: tuple[str, ...]
+    #: What the file says of it: its step with the unit, and its period if it is an angle.
+    dt: float | None = None
+    time_unit: str | None = None
+    period: float | None = None
+    #: The lengths of the recordings that it holds end to end, if it came from a cell array.
+    lengths: list[int] | None = None
+    #: Whether it counts steps or times the computer, and so is not chosen unless it is named.
+    aside: bool = False
+
+    def numbers(self) -> list[float]:
+        return [*map(approximately, self.examples[:8])]
 
 
 class Table(ABC):
-    """An open file. `columns` is known from its start; `load` reads it, once."""
+    """An open file. `columns` is known from its start; `load` or `rows` reads it, once."""
 
-    def __init__(self, columns: Sequence[Column], dt: float | None = None) -> None:
-        self.columns = columns
-        self.dt = dt  # the step, where the file states one
-        self.time_unit: str | None = None
+    turned = False  # its columns are the rows of a matrix
+    restarts = False  # a simulation wrote it, which may have gone back to a checkpoint
+
+    def __init__(self, columns: Sequence[Column], request: Request) -> None:
+        self.columns, self.request = columns, request
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.bad_lines: list[int] = []
+        self.label_names: dict[int, NDArray[Any]] = {}
 
     @abstractmethod
-    def load(self, indices: Sequence[int], threads: int, progress: Progress) -> list[NDArray[Any]]:
-        """These columns, as numbers, datetime64 or timedelta64. NaN and NaT are missing."""
+    def load(self, indices: Sequence[int], labels: Sequence[int] = ()) -> list[NDArray[Any]]:
+        """These columns and then the labels, as numbers or times. NaN and NaT are missing.
+
+        A label that is no number is given as its position in `label_names`.
+        """
+
+    def rows(self) -> tuple[NDArray[Any], NDArray[np.intp]]:
+        """All numbers, row after row, and how many each row has."""
+        numeric = [k for k, column in enumerate(self.columns) if column.kind == "number"]
+        columns = self.load(numeric)
+        if len({len(column) for column in columns}) != 1:
+            raise InputError("it has no rows, as its arrays differ in length")
+        return np.column_stack(columns).ravel(), np.full(len(columns[0]), len(numeric))
 
     def place(self, row: int) -> str:
         """Where the user finds a row of the loaded columns."""
         return f"row {row + 1}"
-
-
-class Spool:
-    """A column that grows in memory up to a limit, and in a temporary file beyond it."""
-
-    def __init__(self, dtype: DTypeLike) -> None:
-        # Pages cost nothing until they are written.
-        self._memory = np.empty(MEMORY_LIMIT // np.dtype(dtype).itemsize, dtype)
-        self._size = 0
-        self._file: IO[bytes] | None = None
-
-    def append(self, values: NDArray[Any]) -> None:
-        if self._file is None and self._size + len(values) > len(self._memory):
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `array`)
-            self._file.write(self._memory[: self._size].view(np.uint8).data)
-            self._memory = self._memory[:0].copy()
-        if self._file is None:
-            self._memory[self._size : self._size + len(values)] = values
-        else:
-            self._file.write(np.ascontiguousarray(values, self._memory.dtype).view(np.uint8).data)
-        self._size += len(values)
-
-    def array(self) -> NDArray[Any]:
-        if self._file is None:
-            self._memory.resize(self._size, refcheck=False)
-            return self._memory
-        with self._file as file:
-            file.flush()
-            return np.memmap(file, self._memory.dtype, "r+")
-
-
-def allocate(size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-    """An empty array, mapped from a temporary file if it is long."""
-    if size * dtype.itemsize <= MEMORY_LIMIT:
-        return np.empty(size, dtype)
-    with tempfile.TemporaryFile() as file:
-        return np.memmap(file, dtype, "w+", shape=size)
 
 
 @contextmanager
@@ -92,11 +90,11 @@ def blaming_the_file(form: str | None = None) -> Iterator[None]:
     """Wraps the calls of a library alone. Each has its own errors for a damaged file."""
     try:
         yield
-    except MemoryError:
+    except (MemoryError, InputError):
         raise
     except Exception as error:
-        reason = f"it cannot be read{f' as {form}' if form else ''}: {error}"
-        raise InputError(getattr(error, "strerror", None) or reason) from error
+        reason = f"it cannot be read{f' as {form}' if form else ''}: {printable(str(error), 200)}"
+        raise InputError(reason if form else getattr(error, "strerror", None) or reason) from error
 
 
 def require(module: str, extra: str) -> Any:
@@ -108,6 +106,14 @@ def require(module: str, extra: str) -> Any:
             f"this format is read by {module.partition('.')[0]}, which is not installed; "
             f"run: pip install 'driftgp[{extra}]'"
         ) from error
+
+
+def approximately(cell: str) -> float:
+    """A number that only guides a choice, or that a program wrote. NaN for any other cell."""
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan
 
 
 def printable(text: str, limit: int = 40) -> str:
