@@ -85,6 +85,5 @@ FAULTS = {
     changed_drift: "change",
     tilted: "change",
     changed_noise: "change",
-    wrapped: "wrapped",
     hidden_variable: "memory",
 }

@@ -134,6 +134,13 @@ def test_a_slow_change_is_found_and_placed_in_a_finely_sampled_recording():
     assert finding.time == pytest.approx(400, rel=0.2)
 
 
+def test_an_angle_under_a_fit_on_a_line_is_named_with_its_period():
+    fit = driftgp.fit(3 * MODELS["ou"].simulate(20_000, DT), DT)
+    (finding,) = fit.diagnose(faults.wrapped(50_000, seed=0), DT).findings
+    assert finding.kind == "wrapped"
+    assert finding.advice.values["period"] == pytest.approx(2 * np.pi)
+
+
 def test_a_spike_is_a_jump_and_not_a_wrap():
     x = MODELS["ou"].simulate(5000, 1.0)
     x[2500] = 12

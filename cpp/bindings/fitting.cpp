@@ -40,9 +40,10 @@ void bind_batches(py::module_& module) {
       return fit_windows(samples, layout, settings...);
     });
     py::list rows;
-    for (auto& [start, outcome, mean, trend, rate, b] : windows)
-      rows.append(py::make_tuple(to_python(std::move(outcome)), start, mean, trend, rate.value,
-                                 rate.low, rate.high, b.value, b.low, b.high));
+    for (auto& [start, time, outcome, mean, speed, rate, b, own_sensor, doubts] : windows)
+      rows.append(py::make_tuple(to_python(std::move(outcome)), encode(doubts), start, time, mean,
+                                 speed, rate.value, rate.low, rate.high, b.value, b.low, b.high,
+                                 own_sensor));
     return rows;
   });
 }

@@ -6,6 +6,7 @@ namespace driftgp::bindings {
 void bind_summary(py::module_& module);
 void bind_answers(py::module_& module);
 void bind_diagnosis(py::module_& module);
+void bind_groups(py::module_& module);
 void bind_results(py::module_& module);
 void bind_fitting(py::module_& module);
 
@@ -36,6 +37,7 @@ PYBIND11_MODULE(_core, module) {
   bind_fitting(module);
   bind_answers(module);
   bind_diagnosis(module);
+  bind_groups(module);
 }
 
 }  // namespace driftgp::bindings

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from driftgp._core import __version__
 from driftgp._errors import InputError, ModelWarning
+from driftgp._fitting.groups import GroupComparison, compare
 from driftgp._fitting.many import fit_many
 from driftgp._fitting.single import fit
 from driftgp._fitting.windows import fit_windows
@@ -13,9 +14,10 @@ from driftgp._results.answers import Band, Equilibrium, PassageTime
 from driftgp._results.curve import Curve
 from driftgp._results.diagnosis import Diagnosis, Finding, Verdict
 from driftgp._results.fit import Fit, Report
+from driftgp._results.fits import Fits
 from driftgp._results.remarks import Remark
 from driftgp._results.storage import load
-from driftgp._results.windows import Windows
+from driftgp._results.windows import Trend, Windows
 from driftgp._simulation import simulate
 
 if TYPE_CHECKING:
@@ -41,6 +43,8 @@ __all__ = [
     "Equilibrium",
     "Finding",
     "Fit",
+    "Fits",
+    "GroupComparison",
     "InputError",
     "Matern",
     "ModelWarning",
@@ -49,9 +53,11 @@ __all__ = [
     "Remark",
     "Report",
     "Summary",
+    "Trend",
     "Verdict",
     "Windows",
     "__version__",
+    "compare",
     "fit",
     "fit_many",
     "fit_windows",

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <limits>
+#include <map>
 #include <span>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -35,9 +37,18 @@ struct Band {
   double low = value, high = value;
 };
 
+/// The few numbers that stand for a fit in a table, as in a Window.
+struct Features {
+  double mean = Band{}.value;
+  Band restoring_rate{}, diffusion{};
+};
+
+Features features(const Fit&, double level = 0.95);
+
 /// Averages are over the time that the window spends at each x, and NaN where there is no fit.
 struct Window {
   std::size_t start = 0;  ///< Its first sample.
+  double time = 0;        ///< Of its middle sample.
   Outcome outcome{InputError("not fitted")};
   double mean = Band{}.value;  ///< Of x.
   /// The speed of the state, where the data shows that it moves, and otherwise 0. The bands below
@@ -47,12 +58,44 @@ struct Window {
   /// and unlike the slope at a stable state it exists in every window.
   Band restoring_rate{};
   Band diffusion{};  ///< The root mean square of b(x).
+  /// Whether it shows another sensor or lag than the whole recording, and was fitted with its own.
+  bool own_sensor = false;
+  std::vector<Remark> doubts{};  ///< Why its bands may not hold.
 };
 
-/// Fits each window. Long windows that overlap share the pooling of their common samples, and then
-/// agree with a fit of their own samples to the pooling error. Throws InputError for bad options,
-/// a bad clock or an infinite sample.
+/// Fits each window with the sensor, the lag and the period of the whole recording, unless the
+/// window shows that they are wrong for it. Long windows that overlap share the pooling of their
+/// common samples, and then agree with a fit of their own samples to the pooling error. Throws
+/// InputError for bad options, a bad clock or an infinite sample.
 std::vector<Window> fit_windows(const Recording& recording, const Windowing& windowing,
                                 const Options& = {}, const Sampling& = {}, const Execution& = {});
+
+struct Trend {
+  Band slope{};                   ///< Of the restoring rate in time.
+  double p_value = Band{}.value;  ///< Two-sided, against a constant rate.
+};
+
+/// The line through the restoring rates, allowing for the samples that windows share. Throws
+/// InputError unless two windows with a rate share none.
+Trend trend(std::span<const Window> windows, const Windowing& windowing);
+
+/// The mean curve of each of two groups, and the second less the first, at each point.
+struct Contrast {
+  std::vector<Band> first{}, second{}, difference{};
+};
+
+struct GroupComparison {
+  double p_value =
+      Band{}.value;  ///< That the groups are alike, allowing for all the aspects tried.
+  /// The p-value of each aspect on its own, such as "drift_slope" or "diffusion_level".
+  std::map<std::string, double> aspects{};
+  std::vector<double> x{};  ///< Over the range that the groups share.
+  Contrast drift{}, diffusion{};
+};
+
+/// Do two groups of fits differ, given how their members vary? Of one fit against one, it can say
+/// only whether those two recordings differ. Throws InputError.
+GroupComparison compare(std::span<const Fit> first, std::span<const Fit> second,
+                        double level = 0.95, const Execution& = {});
 
 }  // namespace driftgp

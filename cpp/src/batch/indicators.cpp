@@ -1,6 +1,8 @@
 #include "batch/indicators.hpp"
 
 #include <cmath>
+#include <complex>
+#include <numbers>
 
 #include "support/normal.hpp"
 #include "support/parallel.hpp"
@@ -11,9 +13,9 @@ namespace {
 constexpr std::size_t draw_count = 256;  // leaves 4% of error in the width of a band
 constexpr std::uint64_t seed = 1;
 
-/// A band for `reduce(curve at x)`, which must be about normal. Its spread comes from whole draws,
-/// since the errors of a curve at nearby points are correlated.
-Band band_of(const Curve& curve, std::span<const double> x, double level, auto&& reduce) {
+/// `reduce(curve at x)`, which must be about normal. Its spread comes from whole draws, since the
+/// errors of a curve at nearby points are correlated.
+Estimate estimate(const Curve& curve, std::span<const double> x, auto&& reduce) {
   std::vector<double> values(draw_count * x.size());
   curve.value(x, std::span(values).first(x.size()), alone);
   const double centre = reduce(values.data());
@@ -22,39 +24,60 @@ Band band_of(const Curve& curve, std::span<const double> x, double level, auto&&
   double variance = 0;
   for (std::size_t draw = 0; draw < draw_count; ++draw)
     variance += std::pow(reduce(&values[draw * x.size()]) - centre, 2) / draw_count;
-  const double margin = normal_half_width(level) * std::sqrt(variance);
-  return {centre, centre - margin, centre + margin};
+  return {centre, std::sqrt(variance)};
+}
+
+/// The mean over time of `of_bin(i)`.
+auto over_bins(const Fit& fit, auto&& of_bin) {
+  decltype(of_bin(0)) sum{};
+  double time = 0;
+  for (std::size_t i = 0; i < fit.bins.size(); ++i)
+    sum += fit.bins[i].time * of_bin(i), time += fit.bins[i].time;
+  return sum / time;
 }
 
 }  // namespace
 
-void set_indicators(Window& window, const Fit& fit, double level) {
-  const std::vector<Bin>& bins = fit.bins;
+double mean_state(const Fit& fit) {
+  if (!fit.period) return over_bins(fit, [&](std::size_t i) { return fit.bins[i].x; });
+  const double radian = *fit.period / (2 * std::numbers::pi);
+  const auto point = [&](std::size_t i) { return std::polar(1., fit.bins[i].x / radian); };
+  return on_domain(fit, radian * std::arg(over_bins(fit, point)));
+}
 
-  double time = 0, moment = 0;
-  std::vector<double> centres, edges;
-  for (const Bin& bin : bins) {
-    time += bin.time;
-    moment += bin.time * bin.x;
-    centres.push_back(bin.x);
-    edges.insert(edges.end(), {bin.low, bin.high});
-  }
-  window.mean = moment / time;
-
-  // The mean of a′ over a bin is the slope of its chord.
-  window.restoring_rate = band_of(fit.drift, edges, level, [&](const double* a) {
-    double rate = 0;
-    for (std::size_t i = 0; i < bins.size(); ++i)
-      rate += bins[i].time / time * (a[2 * i] - a[2 * i + 1]) / (bins[i].high - bins[i].low);
-    return rate;
+// The mean of a′ over a bin is the slope of its chord.
+Estimate mean_rate(const Fit& fit) {
+  std::vector<double> edges;
+  for (const Bin& bin : fit.bins) edges.insert(edges.end(), {bin.low, bin.high});
+  return estimate(fit.drift, edges, [&](const double* a) {
+    return over_bins(fit, [&](std::size_t i) {
+      return (a[2 * i] - a[2 * i + 1]) / (fit.bins[i].high - fit.bins[i].low);
+    });
   });
+}
 
-  const Band log_b = band_of(fit.diffusion, centres, level, [&](const double* b) {
-    double square = 0;
-    for (std::size_t i = 0; i < bins.size(); ++i) square += bins[i].time / time * b[i] * b[i];
-    return std::log(square) / 2;
+Estimate log_diffusion(const Fit& fit) {
+  std::vector<double> centres;
+  for (const Bin& bin : fit.bins) centres.push_back(bin.x);
+  return estimate(fit.diffusion, centres, [&](const double* b) {
+    return std::log(over_bins(fit, [&](std::size_t i) { return b[i] * b[i]; })) / 2;
   });
-  window.diffusion = {std::exp(log_b.value), std::exp(log_b.low), std::exp(log_b.high)};
+}
+
+Band band_of(Estimate estimate, double level) {
+  const double margin = normal_half_width(level) * estimate.error;
+  return {estimate.value, estimate.value - margin, estimate.value + margin};
+}
+
+Band exponential_of(Band band) {
+  return {std::exp(band.value), std::exp(band.low), std::exp(band.high)};
 }
 
 }  // namespace driftgp::detail
+
+driftgp::Features driftgp::features(const Fit& fit, double level) {
+  using namespace detail;
+  validate(fit);
+  return {mean_state(fit), band_of(mean_rate(fit), level),
+          exponential_of(band_of(log_diffusion(fit), level))};
+}

@@ -1,91 +1,83 @@
-#include "batch/trend.hpp"
-
+// The trend of the restoring rate over windows.
+//
+// Under a constant rate, the errors of two windows are correlated by the share of samples that they
+// have in common: Cov = σ²C. The least-squares slope w · r then has the variance σ² wᵀCw. The bands
+// give one estimate of σ², and the scatter about the line another, which also holds what the bands
+// leave out. They are pooled by their degrees of freedom.
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numbers>
-#include <vector>
 
-#include "batch/attempt.hpp"
-#include "input/reading.hpp"
-#include "support/interval.hpp"
+#include "batch/student.hpp"
+#include "driftgp/batch.hpp"
+#include "support/message.hpp"
+#include "support/normal.hpp"
 
-namespace driftgp::detail {
+namespace driftgp {
+
+using namespace detail;
+
 namespace {
 
-// A line through this many samples leaves a trend of under a thousandth of the variance.
-constexpr std::size_t most_probes = 4096;
-// Twice the gain in log likelihood that one more parameter must bring: χ² at about 5%.
-constexpr double least_evidence = 4;
+/// The bands' σ² is right to about a half, as an estimate from this many values would be.
+constexpr double freedom_of_bands = 8;
 
-double time_of(const Recording& samples, std::size_t index) {
-  return samples.dt ? *samples.dt * index : samples.t[index] - samples.t[0];
-}
-
-struct Line {
-  double middle = 0;  ///< The time at which it equals the mean.
-  double slope = 0;
-  double share = 0;  ///< Of the variance of x that it explains.
-};
-
-/// Least squares on evenly spread samples, with Welford's sums.
-Line fit_line(const Recording& samples, const Fit& plain, std::optional<double> missing) {
-  double count = 0, mean_t = 0, mean_x = 0, tt = 0, tx = 0, xx = 0;
-  for (std::size_t i = 0; i < samples.x.size; i += samples.x.size / most_probes + 1) {
-    double scratch;
-    const double x = *read_values(samples.x, i, 1, missing, &scratch), t = time_of(samples, i);
-    if (!contains(plain.support, x)) continue;
-    const double dt = t - mean_t, dx = x - mean_x;
-    ++count;
-    mean_t += dt / count, mean_x += dx / count;
-    tt += dt * (t - mean_t), tx += dt * (x - mean_x), xx += dx * (x - mean_x);
+/// vᵀCv, for windows in order. A sample counts with the sum of v over the windows that hold it.
+double overlap_form(std::span<const Window> windows, std::span<const double> v, std::size_t size) {
+  double form = 0, held = 0;
+  for (std::size_t opened = 0, closed = 0, at = 0; closed < windows.size();) {
+    const std::size_t stop = windows[closed].start + size;
+    const bool opens = opened < windows.size() && windows[opened].start < stop;
+    const std::size_t next = opens ? windows[opened].start : stop;
+    form += held * held * (next - at) / size;
+    held += opens ? v[opened++] : -v[closed++];
+    at = next;
   }
-  return {mean_t, tx / tt, tx / tt * tx / xx};
-}
-
-/// The log likelihood of `increments`, of which the fit may have taken some as pauses. x forgets
-/// its start over those, so each ends in a draw from the spread of the data, taken as normal.
-double evidence(const Fit& fit, double increments) {
-  const double used = fit.report.increments;
-  double mean = 0, variance = 0;
-  for (const Bin& bin : fit.bins) mean += bin.count / used * bin.x;
-  for (const Bin& bin : fit.bins)
-    variance +=
-        bin.count / used * (std::pow(bin.x - mean, 2) + std::pow(bin.high - bin.low, 2) / 12);
-  const double entropy = std::log(2 * std::numbers::pi * std::numbers::e * variance) / 2;
-  return fit.log_likelihood - (increments - used) / fit.lag * entropy;
+  return form;
 }
 
 }  // namespace
 
-std::optional<Detrended> fit_moving_state(const Recording& samples, const Fit& plain, double rate,
-                                          Options options, const Sampling& sampling,
-                                          const Execution& execution) {
-  // The window holds about rate · duration / 2 independent values, which gives the χ² of the slope.
-  const Line line = fit_line(samples, plain, sampling.missing);
-  const double independent = std::max(rate * time_of(samples, samples.x.size - 1) / 2, 1.0);
-  if (!(independent * line.share / (1 - line.share) > least_evidence / 2)) return {};
-  // A trend lowers the rate by about its share, which may be nothing beside the rate's own error.
-  if (line.share < 0.2 / std::sqrt(independent)) return {};
-
-  std::vector<double> level(samples.x.size);
-  const double* x = read_values(samples.x, 0, level.size(), sampling.missing, level.data());
-  for (std::size_t i = 0; i < level.size(); ++i) {
-    level[i] = contains(plain.support, x[i])
-                   ? x[i] - line.slope * (time_of(samples, i) - line.middle)
-                   : std::numeric_limits<double>::quiet_NaN();
+Trend trend(std::span<const Window> all, const Windowing& windowing) {
+  const double half_width = normal_half_width(windowing.level);
+  std::vector<Window> windows;
+  for (const Window& each : all) {
+    if (std::isfinite(each.restoring_rate.value))
+      windows.push_back(
+          {.start = each.start, .time = each.time, .restoring_rate = each.restoring_rate});
   }
-  options.outliers = Outliers::keep;  // so that both likelihoods are of the same increments
-  Outcome outcome = attempt_fit(Recording{level, samples.dt, samples.t}, options,
-                                Sampling{sampling.lag}, execution);
+  std::ranges::sort(windows, {}, &Window::start);
+  if (windows.empty() || windowing.size == 0 ||
+      windows.back().start - windows.front().start < windowing.size)
+    refuse("a trend needs two fitted windows that do not overlap; use shorter windows");
 
-  // Hops between wells look like a trend too, but taking it out blurs the wells and fits worse.
-  Fit* moving = std::get_if<Fit>(&outcome);
-  if (!moving) return {};
-  const double increments = std::max(moving->report.increments, plain.report.increments);
-  if (!(2 * (evidence(*moving, increments) - evidence(plain, increments)) > least_evidence))
-    return {};
-  return Detrended{line.slope, std::move(*moving)};
+  const double count = windows.size();
+  double middle = 0, mean = 0, band_variance = 0;
+  for (const Window& each : windows) {
+    const auto [rate, low, high] = each.restoring_rate;
+    middle += each.time / count, mean += rate / count;
+    band_variance += std::pow((high - low) / (2 * half_width), 2) / count;
+  }
+  std::vector<double> times;
+  double tt = 0, tr = 0, rr = 0;
+  for (const Window& each : windows) {
+    const double t = each.time - middle, r = each.restoring_rate.value - mean;
+    times.push_back(t);
+    tt += t * t, tr += t * r, rr += r * r;
+  }
+  const double slope = tr / tt, along_line = overlap_form(windows, times, windowing.size) / tt;
+  const double along_mean =
+      overlap_form(windows, std::vector(windows.size(), 1.), windowing.size) / count;
+
+  // The residuals' sum of squares is due to be σ² times what the line leaves of the trace of C. A
+  // window's worth of samples gives one degree of freedom.
+  const double left = std::max(count - along_mean - along_line, 0.);
+  const double freedom = left / along_mean;
+  const double scatter = left > 1e-9 ? std::max(rr - slope * tr, 0.) / left : 0;
+  const double total = freedom_of_bands + freedom;
+  const double variance = (freedom_of_bands * band_variance + freedom * scatter) / total;
+  const double error = std::sqrt(variance * along_line / tt);
+  const double margin = student_half_width(windowing.level, total) * error;
+  return {{slope, slope - margin, slope + margin}, student_tail(slope / error, total)};
 }
 
-}  // namespace driftgp::detail
+}  // namespace driftgp

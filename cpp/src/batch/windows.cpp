@@ -9,28 +9,25 @@
 
 #include "batch/attempt.hpp"
 #include "batch/indicators.hpp"
-#include "batch/trend.hpp"
+#include "batch/moving_state.hpp"
+#include "batch/shared_sensor.hpp"
+#include "diagnose/slice.hpp"
 #include "input/reading.hpp"
 #include "input/validation.hpp"
 #include "support/message.hpp"
 #include "support/normal.hpp"
 #include "support/parallel.hpp"
+#include "wording/remark.hpp"
 
 namespace driftgp {
 namespace detail {
 namespace {
 
+// A random walk has an apparent rate of 5 ± 4 over its duration, so a lower one is mostly bias.
+constexpr double fewest_relaxations = 10;
+
 // A shorter window is pooled anew in less time than it takes to merge two summaries.
 constexpr std::size_t shortest_shared = 1 << 18;
-
-Recording slice(Recording recording, std::size_t start, std::size_t stop) {
-  Samples& x = recording.x;
-  std::visit([&](auto*& data) { data += static_cast<std::ptrdiff_t>(start) * x.stride; }, x.data);
-  x.size = stop - start;
-  if (x.mask) x.mask += start;
-  if (!recording.dt) recording.t = recording.t.subspan(start, x.size);
-  return recording;
-}
 
 std::size_t count_windows(std::size_t samples, const Windowing& windowing) {
   const auto [size, step, level] = windowing;
@@ -70,11 +67,20 @@ std::size_t run_length(std::size_t count, const Windowing& windowing, const Opti
   return std::clamp<std::size_t>(windowing.size / windowing.step, 1, leaves_enough_jobs);
 }
 
+/// The fit of a window under one choice of sensor, and that about a moving state if there is one.
+struct Attempt {
+  Outcome plain;
+  std::optional<MovingState> moving{};
+
+  const Outcome& best() const { return moving ? moving->outcome : plain; }
+};
+
 struct WindowFitter {
   const Recording& recording;
   const Windowing& windowing;
   const Options& options;
   const Sampling& sampling;
+  const SharedSensor& shared;
   const Execution& execution;
 
   std::size_t stop_of(const Window& window) const { return window.start + windowing.size; }
@@ -84,32 +90,74 @@ struct WindowFitter {
   }
 
   Summary pool(std::size_t start, std::size_t stop) const {
-    return summarize(slice(recording, start, stop), sampling, execution);
+    return summarize(slice(recording, start, stop), shared.sampling, execution);
+  }
+
+  Attempt attempt(const Window& window, Outcome plain, const Options& settings) const {
+    execution.progress(0);
+    Attempt result{std::move(plain)};
+    if (const Fit* fit = std::get_if<Fit>(&result.plain))
+      result.moving = fit_moving_state(samples_of(window), *fit, mean_rate(*fit).value, settings,
+                                       sampling.missing, execution);
+    return result;
+  }
+
+  /// A fit with a sensor and a lag of the window's own, if the shared ones give it a wrong b.
+  std::optional<Attempt> departure(const Window& window, const Attempt& usual) const {
+    if (!shared.may_differ(samples_of(window))) return {};
+    const Sampling free{sampling.lag, sampling.missing, shared.sampling.period};
+    Attempt own =
+        attempt(window, attempt_fit(samples_of(window), options, free, execution), options);
+    const Fit *bound = std::get_if<Fit>(&usual.best()), *freer = std::get_if<Fit>(&own.best());
+    // A moving state that only one of the two fits sees is no evidence about the sensor.
+    if (!freer || (usual.moving && !own.moving) || (bound && !diffusions_differ(*bound, *freer)))
+      return {};
+    return own;
+  }
+
+  void set_indicators(Window& window, const Fit& fit) const {
+    // An error in the sensor scales b² and the rate alike.
+    const double doubt = window.own_sensor ? 0 : shared.doubt;
+    Estimate rate = mean_rate(fit), log_b = log_diffusion(fit);
+    rate.error = std::hypot(rate.error, 2 * doubt * rate.value);
+    log_b.error = std::hypot(log_b.error, doubt);
+    window.restoring_rate = band_of(rate, windowing.level);
+    window.diffusion = exponential_of(band_of(log_b, windowing.level));
+
+    std::ranges::copy_if(fit.report.warnings, std::back_inserter(window.doubts),
+                         [](const Remark& warning) { return warning.code != "wild_values"; });
+    const double relaxations = rate.value * fit.step * fit.report.increments / fit.lag;
+    if (relaxations < fewest_relaxations && !fit.period)
+      window.doubts.push_back(remark(Code::short_window, std::max(relaxations, 0.)));
   }
 
   void finish(Window& window, Outcome outcome) const {
-    window.outcome = std::move(outcome);
-    execution.progress(0);
-    const Fit* plain = std::get_if<Fit>(&window.outcome);
-    if (!plain) return;
-    set_indicators(window, *plain, windowing.level);
-    const auto moving = fit_moving_state(samples_of(window), *plain, window.restoring_rate.value,
-                                         options, sampling, execution);
-    window.trend = moving ? moving->speed : 0;
-    if (moving) set_indicators(window, moving->fit, windowing.level);
+    Attempt chosen = attempt(window, std::move(outcome), shared.options);
+    if (auto own = departure(window, chosen)) chosen = std::move(*own), window.own_sensor = true;
+    if (Fit* plain = std::get_if<Fit>(&chosen.plain)) {
+      window.mean = mean_state(*plain);
+      window.trend = chosen.moving ? chosen.moving->speed : 0;
+      if (!window.own_sensor)
+        std::ranges::copy(shared.notes, std::back_inserter(plain->report.notes));
+      if (const Fit* best = std::get_if<Fit>(&chosen.best()))
+        set_indicators(window, *best);
+      else
+        window.doubts.push_back(remark(Code::only_movement));
+    }
+    window.outcome = std::move(chosen.plain);
   }
 
   void fit_run(std::span<Window> run) const {
     Window& first = run.front();
     if (run.size() > 1) return fit_run(run, pool(run.back().start, stop_of(first)));
-    finish(first, attempt_fit(samples_of(first), options, sampling, execution));
+    finish(first, attempt_fit(samples_of(first), shared.options, shared.sampling, execution));
   }
 
-  void fit_run(std::span<Window> run, const Summary& shared) const {
-    if (run.size() == 1) return finish(run.front(), attempt_fit(shared, options, execution));
+  void fit_run(std::span<Window> run, const Summary& common) const {
+    if (run.size() == 1) return finish(run.front(), attempt_fit(common, shared.options, execution));
     const auto early = run.first(run.size() / 2), late = run.subspan(run.size() / 2);
-    fit_run(early, pool(early.back().start, run.back().start).concat(shared));
-    fit_run(late, shared.concat(pool(stop_of(run.front()), stop_of(late.front()))));
+    fit_run(early, pool(early.back().start, run.back().start).concat(common));
+    fit_run(late, common.concat(pool(stop_of(run.front()), stop_of(late.front()))));
   }
 };
 
@@ -128,7 +176,11 @@ std::vector<Window> fit_windows(const Recording& recording, const Windowing& win
   check_finite(recording.x, sampling.missing, execution);
 
   std::vector<Window> windows(count);
-  for (std::size_t i = 0; i < count; ++i) windows[i].start = i * windowing.step;
+  for (std::size_t i = 0; i < count; ++i) {
+    windows[i].start = i * windowing.step;
+    windows[i].time = time_of(recording, windows[i].start + windowing.size / 2);
+  }
+  const SharedSensor shared(recording, windowing.size, options, sampling, execution);
 
   const std::size_t length = run_length(count, windowing, options);
   std::vector<double> lengths;
@@ -136,7 +188,7 @@ std::vector<Window> fit_windows(const Recording& recording, const Windowing& win
     lengths.push_back(std::min(length, count - first));
   parallel_jobs(lengths, execution, [&](std::size_t index, const Execution& share) {
     const auto run = std::span(windows).subspan(index * length, lengths[index]);
-    WindowFitter{recording, windowing, options, sampling, share}.fit_run(run);
+    WindowFitter{recording, windowing, options, sampling, shared, share}.fit_run(run);
   });
   return windows;
 }

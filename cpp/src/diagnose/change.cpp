@@ -5,6 +5,7 @@
 
 #include "diagnose/breaks.hpp"
 #include "diagnose/crossings.hpp"
+#include "diagnose/slice.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -118,9 +119,7 @@ struct Search {
 Remark dated(const Examination& exam, const Change& change, bool drift, bool noise, bool allowed) {
   const Recording& recording = exam.recordings[change.part.recording];
   const std::size_t sample = change.series->index[change.at] - change.part.offset;
-  const auto time = [&](std::size_t i) {
-    return recording.dt ? *recording.dt * i : recording.t[i];
-  };
+  const auto time = [&](std::size_t i) { return time_of(recording, i); };
   return remark(Code::law_changes, drift, noise, exam.recordings.size() > 1, change.part.recording,
                 sample, time(sample), time(recording.x.size - 1) - time(0),
                 change.unrest > restless_periods, allowed);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "diagnose/examine.hpp"
-#include "diagnose/series.hpp"
+#include "diagnose/slice.hpp"
 #include "driftgp/errors.hpp"
 #include "wording/remark.hpp"
 
@@ -24,11 +24,10 @@ bool awaits_advice(const Finding& finding) { return finding.advice.code.empty();
 std::vector<Recording> leading_samples(std::span<const Recording> recordings) {
   std::vector<Recording> kept;
   std::size_t left = trial_samples;
-  for (Recording recording : recordings) {
+  for (const Recording& recording : recordings) {
     if (left == 0) break;
-    left -= recording.x.size = std::min(recording.x.size, left);
-    if (!recording.dt) recording.t = recording.t.first(recording.x.size);
-    kept.push_back(recording);
+    kept.push_back(slice(recording, 0, std::min(recording.x.size, left)));
+    left -= kept.back().x.size;
   }
   return kept;
 }

@@ -31,6 +31,8 @@ class Forecast {
 
   /// From one end of the domain to the other. On a circle, the last point is the first node again.
   const std::vector<double>& grid() const { return x_; }
+  /// Where the table is sound: not at an end against which the drift presses x within one cell.
+  Interval resolved() const;
   const Generator& generator() const { return generator_; }
 
  private:

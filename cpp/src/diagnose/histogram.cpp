@@ -43,7 +43,10 @@ Values bin_edges(std::span<const double> x) {
 /// The share of the values below each edge.
 Values distribution(std::span<const double> x, std::span<const double> edges) {
   Values shares(edges.size() + 1);
-  for (const double value : x) shares[std::ranges::upper_bound(edges, value) - edges.begin()] += 1;
+  Values padded{-infinity};
+  padded.insert(padded.end(), edges.begin(), edges.end());
+  padded.push_back(infinity);
+  for (const double value : x) shares[locate(padded, value).cell] += 1;
   shares.pop_back();
   std::partial_sum(shares.begin(), shares.end(), shares.begin());
   for (double& share : shares) share /= x.size();
@@ -158,8 +161,10 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   const double gap = std::abs(observed[k] - expected[k]);
   const double scatter = std::ranges::max(scatter_of_blocks(x, edges));
   // Recordings that start far from equilibrium have not the stationary histogram, but the twin's.
-  const Values simulated = distribution(blurred(exam.wide.twin_series.x, -1, fit, forecast), edges);
-  const bool unsettled = std::abs(observed[k] - simulated[k]) < gap / 2;
+  const auto is_unsettled = [&] {
+    const Values twin = distribution(blurred(exam.wide.twin_series.x, -1, fit, forecast), edges);
+    return std::abs(observed[k] - twin[k]) < gap / 2;
+  };
   const Departure mismatch{gap, chance * std::sqrt(exam.inflation(exam.wide.data)),
                            remark(Code::density_differs, edges[k], width(fit.support),
                                   100 * observed[k], 100 * expected[k])};
@@ -174,7 +179,7 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   const auto contradiction = landscape_limits.contradict({&mismatch, 1});
   Verdict& verdict = exam.diagnosis.landscape;
   if (explored && contradiction) {
-    verdict = unsettled ? cannot_tell(remark(Code::not_settled)) : *contradiction;
+    verdict = is_unsettled() ? cannot_tell(remark(Code::not_settled)) : *contradiction;
   } else if (law.in_doubt) {
     verdict = cannot_tell(remark(Code::no_density));
   } else if (!explored) {

@@ -100,7 +100,10 @@ Residuals::Horizon Residuals::predict_ahead(std::size_t steps) const {
   constexpr int batch_size = 16;
   Forecaster predict(forecast_);
   RunningMean spreads, scores, signals, spread_batch, score_batch, spread_batches, score_batches;
-  for (std::size_t i = 0; i < series.size(); i += (steps + 1) / 2) {
+  // This many windows give the size of the errors to 0.6%.
+  constexpr std::size_t enough = 1 << 14;
+  const std::size_t spacing = std::max((steps + 1) / 2, static_cast<std::size_t>(count) / enough);
+  for (std::size_t i = 0; i < series.size(); i += spacing) {
     if (links_ahead_[i] < steps) continue;
     const double duration = times_[i + steps] - times_[i];
     const Forecast::Moments moments = predict(places_[i], duration);

@@ -63,6 +63,9 @@ Series simulate_twin(const Fit& fit, const Forecast& forecast, const Series& dat
     }
     twin.step.insert(twin.step.end(), data.step.begin(), data.step.end());
   } while (twin.size() < std::clamp(repeats * data.size(), shortest_twin, longest_twin));
+  // A twin that runs ahead of a transient recording may come to rest at an end of the domain.
+  const Interval resolved = forecast.resolved();
+  if (contains(resolved, median(data.x))) cut_outside(twin, resolved);
   return twin;
 }
 

@@ -32,6 +32,9 @@ enum class Code {
   ito_not_converged,
   beyond_precision,
   coarse_cells,
+  // Doubts of a window.
+  short_window,
+  only_movement,
   // Reasons for a verdict.
   density_agrees,
   density_differs,

@@ -104,6 +104,15 @@ Sentence sentence(Code code) {
               "be off by more than {error} of its standard deviation; fit the recording itself, or "
               "use a larger nu or lengthscale"};
 
+    case short_window:
+      return {"short_window", "relaxations",
+              "the window spans only {relaxations:1} relaxation times, too few to tell its rate "
+              "from that of a random walk; use longer windows"};
+    case only_movement:
+      return {"only_movement", "",
+              "about its moving state the window could not be fitted, as when each sample is "
+              "independent of the last, so it has no rate"};
+
     case density_agrees:
       return {"density_agrees", "gap chance averaged",
               "The fitted density matches the histogram to {gap:1}% of the samples{averaged?, but "

@@ -20,6 +20,7 @@ from driftgp._inputs.recordings import (
     with_clocks,
 )
 from driftgp._results.fit import Fit
+from driftgp._results.fits import Fits
 from driftgp._results.remarks import remarks
 from driftgp._support.progress import Progress, ProgressOption
 
@@ -39,7 +40,7 @@ def fit_many(
     threads: int | None = None,
     progress: ProgressOption = None,
     **model: Unpack[ModelOptions],
-) -> list[Fit | InputError]:
+) -> Fits:
     """What `fit` gives for each recording, in order, on native threads.
 
     `recordings` may be the rows of a 2-D array. `dt` and `t` are shared, or given for each. A
@@ -63,7 +64,7 @@ def fit_many(
         for one in inputs
     ]
     warn_about(results, "recording")
-    return results
+    return Fits(results)
 
 
 def _listed(recordings: Any) -> list[Any]:

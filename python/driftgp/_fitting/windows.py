@@ -11,7 +11,8 @@ from driftgp._errors import InputError
 from driftgp._fitting.many import as_result, warn_about
 from driftgp._inputs.options import ModelOptions, model_options, sampling_options
 from driftgp._inputs.recordings import is_several, period_of, source
-from driftgp._results.display import INDICATORS, band_names
+from driftgp._results.fits import INDICATOR_COLUMNS
+from driftgp._results.remarks import remarks
 from driftgp._results.timestamps import time_at, with_stamps
 from driftgp._results.windows import Windows
 from driftgp._support.progress import Progress, ProgressOption
@@ -38,8 +39,9 @@ def fit_windows(
 ) -> Windows:
     """Fits each stretch of `window` samples, one every `step` (by default a quarter of a window).
 
-    A restoring rate that falls towards zero is the early warning of a tipping point. The other
-    arguments are those of `fit`, and windows that cannot be fitted are treated as in `fit_many`.
+    A restoring rate that falls towards zero is the early warning of a tipping point. The sensor,
+    the lag and the period are learned from the whole recording. The other arguments
+    are those of `fit`, and windows that cannot be fitted are treated as in `fit_many`.
     """
     if window is None:
         raise InputError("give the length of a window in samples, as window=")
@@ -53,12 +55,21 @@ def fit_windows(
     with Progress("fit_windows", progress) as report:
         rows = _core.fit_windows(origin.recording, windowing, options, sampling, threads, report)
 
-    outcomes, starts, *indicators = zip(*rows, strict=True)
+    outcomes, doubts, starts, elapsed, *indicators = zip(*rows, strict=True)
+    fits = [as_result(outcome, origin, missing) for outcome in outcomes]
+    warn_about(fits, "window")
     start = np.array(starts)
     columns = {"start": start, "stop": start + int(window)}
     columns["time"] = time_at(origin, start + int(window) // 2)
-    names = ["mean", "trend", *(column for name in INDICATORS for column in band_names(name))]
+    names = ("mean", "trend", *INDICATOR_COLUMNS, "own_sensor")
     columns |= zip(names, map(np.array, indicators), strict=True)
-    fits = [as_result(outcome, origin, missing) for outcome in outcomes]
-    warn_about(fits, "window")
-    return Windows(fits, columns, level, origin.unit, origin.notes)
+    columns["doubtful"] = np.isnan(columns["mean"]) | np.array([bool(each) for each in doubts])
+    return Windows(
+        fits,
+        tuple(map(remarks, doubts)),
+        columns,
+        np.array(elapsed),
+        windowing,
+        origin.unit,
+        origin.notes,
+    )

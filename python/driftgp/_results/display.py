@@ -12,12 +12,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from driftgp._results.fit import Fit
-    from driftgp._results.windows import Windows
 
-INDICATORS = ("restoring_rate", "diffusion")  # of a window, each with a band
 _PERCENTILES = (5, 25, 50, 75, 95)
-_MOST_WINDOWS = 12
-_UNNAMED_UNIT = "that of the step or times given"
+UNNAMED_UNIT = "that of the step or times given"
 
 
 class Description(NamedTuple):
@@ -79,7 +76,7 @@ def describe_fit(fit: Fit) -> Description:
     facts = [
         f"{report.increments:,} increments of mean step {fit.step:.4g}{lag}; "
         f"x from {position(low, high - low)} to {position(high, high - low)}",
-        f"time unit: {fit.time_unit or _UNNAMED_UNIT}; "
+        f"time unit: {fit.time_unit or UNNAMED_UNIT}; "
         f"measurement noise: {fit.measurement_noise:.3g}",
     ]
 
@@ -101,22 +98,3 @@ def describe_fit(fit: Fit) -> Description:
     if not report.converged:
         remarks.append(f"Not converged after {report.iterations} iterations.")
     return Description(f"Fit of dx = a(x) dt + b(x) dW ({scheme})", facts, rows, remarks)
-
-
-def describe_windows(windows: Windows) -> Description:
-    columns, level = windows.table(), f"[{100 * windows.level:g}%]"
-    shown = np.unique(np.linspace(0, len(windows) - 1, _MOST_WINDOWS).round().astype(int))
-    rows = [["window", "time", "mean x", f"restoring rate {level}", f"diffusion b {level}"]]
-    for i in shown:
-        time = columns["time"][i]
-        stamp = np.datetime_as_string(time, "auto") if time.dtype.kind == "M" else f"{time:.10g}"
-        bands = (with_band(*(columns[end][i] for end in band_names(name))) for name in INDICATORS)
-        failed = isinstance(windows[i], Exception)
-        cells = ["no fit", "", ""] if failed else [f"{columns['mean'][i]:.6g}", *bands]
-        rows.append([str(i), str(stamp), *cells])
-    plural = "s" * (len(windows) > 1)
-    title = f"Fit{plural} of {len(windows):,} window{plural} of {columns['stop'][0]:,} samples"
-    if len(shown) < len(windows):
-        title += f" ({len(shown)} are shown)"
-    facts = [f"time unit: {windows.time_unit or _UNNAMED_UNIT}"]
-    return Description(title, facts, rows, [f"Note: {note}" for note in windows.notes])

@@ -1,8 +1,7 @@
-"""Pictures of a fit, of windows and of a diagnosis. matplotlib is imported on use."""
+"""The picture of a fit. matplotlib is imported on use."""
 
 from __future__ import annotations
 
-import importlib
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._results.answers import uncertainty
-from driftgp._results.display import INDICATORS, band_names
+from driftgp._results.display import band_names
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
     from driftgp._inputs.arrays import Doubles
     from driftgp._results.fit import Fit
-    from driftgp._results.windows import Windows
 
 Panels: TypeAlias = "Sequence[Axes]"
 
@@ -120,28 +118,3 @@ def _draw_density(fit: Fit, panel: Axes, x: Doubles, level: float, threads: int 
     name = "stationary, in doubt" if fitted["warnings"] else "stationary"
     _draw_band(panel, x, fitted["value"], fitted["low"], fitted["high"], label=name)
     panel.set_ylim(0, 1.45 * np.clip(fitted["value"].max(), observed.max(), 3 * observed.max()))
-
-
-def plot_windows(windows: Windows, axes: Panels | None) -> Panels:
-    axes = panels(axes, 1, 2)
-    dates = importlib.import_module("matplotlib.dates")
-    columns = windows.table()
-    time, unit = columns["time"], windows.time_unit
-    dated = time.dtype.kind == "M"
-    counted = f" ({unit})" if unit and not dated else ""
-    labels = (
-        "restoring rate" + (f" (per {unit})" if unit else ""),
-        "diffusion b" + (f" (per √{unit})" if unit else ""),
-    )
-    for panel, name, label in zip(axes, INDICATORS, labels, strict=True):
-        value, low, high = (columns[column] for column in band_names(name))
-        (line,) = panel.plot(time, value, marker="." if len(windows) <= 100 else None)
-        panel.fill_between(time, low, high, color=line.get_color(), alpha=0.25, linewidth=0)
-        panel.set_ylabel(label, parse_math=False)
-        panel.set_xlabel(f"middle of the window{counted}", parse_math=False)
-        if dated:
-            locator = dates.AutoDateLocator(minticks=3, maxticks=6)
-            panel.xaxis.set_major_locator(locator)
-            panel.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-    axes[0].axhline(0, color="0.4", linewidth=0.8)
-    return axes

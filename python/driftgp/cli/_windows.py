@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
+from typing import Any
+
 import click
 
 from driftgp._errors import InputError
 from driftgp._fitting.many import batch_concerns
 from driftgp._fitting.windows import fit_windows
-from driftgp._results.display import describe_windows
 from driftgp._results.fit import Fit
+from driftgp._results.windows import Windows
 from driftgp.cli import _outputs, _reading
 from driftgp.cli._messages import tell, wording
 from driftgp.cli._options import Settings
+
+
+def _trend(windows: Windows) -> dict[str, Any] | None:
+    try:
+        return asdict(windows.trend())
+    except InputError:
+        return None
 
 
 def run(file: str, window: int | None, step: int | None, settings: Settings) -> None:
@@ -44,9 +54,10 @@ def run(file: str, window: int | None, step: int | None, settings: Settings) -> 
                 "time_unit": windows.time_unit,
                 "notes": [wording(note) for note in recording.notes],
                 "warnings": concerns,
+                "trend": _trend(windows),
                 "windows": windows.table(),
             }
         )
     elif paths.get("--out") != "-":
         click.echo(_reading.headline(file, recording))
-        click.echo(describe_windows(windows)._replace(remarks=[]).text())
+        click.echo(windows._describe(wording).text())

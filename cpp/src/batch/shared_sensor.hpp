@@ -1,0 +1,37 @@
+// What the windows of a recording have in common: its sensor, its lag and its period.
+//
+// A short window cannot tell noise from a fast restoring rate, so these come from the whole. But a
+// state that wanders makes the motion about it pass for noise. So they are learned again from tiles
+// as long as a window, each taken about its own line, and that fit stands if its b differs.
+#pragma once
+
+#include <optional>
+
+#include "driftgp/batch.hpp"
+
+namespace driftgp::detail {
+
+struct SharedSensor {
+  /// Leaves each window to itself if the recording cannot be fitted, or the scheme has no sensor.
+  SharedSensor(const Recording&, std::size_t window, const Options&, const Sampling&,
+               const Execution&);
+
+  /// Whether neighbouring increments of a window are correlated unlike those of the recording, as
+  /// they would be under another sensor.
+  bool may_differ(const Recording& window) const;
+
+  Options options;    ///< As given, with the sensor set.
+  Sampling sampling;  ///< As given, with the lag and the period set.
+  /// The standard error of log b that comes from the sensor's own.
+  double doubt = 0;
+  std::vector<Remark> notes;  ///< On the lag and the period.
+
+ private:
+  std::optional<Fit> whole_;
+  double correlation_ = 0;
+};
+
+/// Whether two fits of the same samples give different b, beyond the band of the `freer` one.
+bool diffusions_differ(const Fit& bound, const Fit& freer);
+
+}  // namespace driftgp::detail

@@ -1,0 +1,62 @@
+"""The picture of sliding windows."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from driftgp._results.display import band_names
+from driftgp._results.fits import INDICATORS
+from driftgp._results.plotting import Panels, panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+    from driftgp._results.windows import Windows
+
+_MOST_DOTS = 100
+_MARKS = (("doubtful", "in doubt", "x", "C3"), ("own_sensor", "own sensor", "o", "0.2"))
+
+
+def plot_windows(windows: Windows, axes: Panels | None) -> Panels:
+    axes = panels(axes, 1, 2)
+    columns = windows.table()
+    time, unit = columns["time"], windows.time_unit
+    labels = (
+        "restoring rate" + (f" (per {unit})" if unit else ""),
+        "diffusion b" + (f" (per √{unit})" if unit else ""),
+    )
+    for panel, name, label in zip(axes, INDICATORS, labels, strict=True):
+        value, low, high = (columns[column] for column in band_names(name))
+        (line,) = panel.plot(time, value, marker="." if len(windows) <= _MOST_DOTS else None)
+        panel.fill_between(time, low, high, color=line.get_color(), alpha=0.25, linewidth=0)
+        for column, meaning, marker, colour in _MARKS:
+            if (marked := columns[column] & np.isfinite(value)).any():
+                style: dict[str, Any] = {"color": colour, "mfc": "none", "ms": 5, "label": meaning}
+                panel.plot(time[marked], value[marked], marker, **style)
+        panel.set_ylabel(label, parse_math=False)
+        _label_time(panel, time, unit)
+    if axes[0].get_legend_handles_labels()[0]:
+        axes[0].legend(fontsize="small", frameon=False)
+    axes[0].axhline(0, color="0.4", linewidth=0.8)
+    return axes
+
+
+def _label_time(panel: Axes, time: NDArray[Any], unit: str | None) -> None:
+    """Time runs to the right, also where it is given as ages."""
+    dated, ages = time.dtype.kind == "M", time[-1] < time[0]
+    counted = f" ({unit})" if unit and not dated else ""
+    if ages:
+        panel.xaxis.set_inverted(True)
+    label = f"age of the window{counted}; time runs →" if ages else f"middle of the window{counted}"
+    panel.set_xlabel(label, parse_math=False)
+    if dated:
+        dates = importlib.import_module("matplotlib.dates")
+        locator = dates.AutoDateLocator(minticks=3, maxticks=6)
+        panel.xaxis.set_major_locator(locator)
+        panel.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    else:
+        panel.locator_params("x", nbins=5)
