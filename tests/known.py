@@ -11,10 +11,13 @@ BIN_FIELDS = [(name, float) for name in ("low", "high", "x", "count", "time", "d
 RATE = np.sqrt(3)  # λ for ν = 3/2 and ℓ = 1
 
 
-def known_fit(model, support, drift_error=0.0, log_variance_error=0.0):
-    """One standard normal z adds z · error to the whole of a and of log b²."""
+def known_fit(model, support, drift_error=0.0, log_variance_error=0.0, periodic=False):
+    """One standard normal z adds z · error to the whole of a and of log b².
+
+    If `periodic`, the support is one turn.
+    """
     low, high = support
-    pad = 0.08 * (high - low)
+    pad, period = (0, high - low) if periodic else (0.08 * (high - low), None)
     domain = (low if model.wall else low - pad, high + pad)
     knots, edges = np.linspace(*domain, 400), np.linspace(low, high, 41)
 
@@ -31,7 +34,7 @@ def known_fit(model, support, drift_error=0.0, log_variance_error=0.0):
             "mean": np.column_stack([values, CubicSpline(knots, values)(knots, 1) / RATE]).ravel(),
             "covariance": [],
             "cross": [],
-            "period": None,
+            "period": period,
             "factor": np.tile([error, 0.0], len(knots)),
         }
 
@@ -49,6 +52,7 @@ def known_fit(model, support, drift_error=0.0, log_variance_error=0.0):
             "domain": {"low": domain[0], "high": domain[1]},
             "low_wall": model.wall,
             "bins": bins,
+            "period": period,
         }
     )
     return driftgp.Fit(native)

@@ -59,6 +59,7 @@ class DenseGP:
             "lengthscale": LENGTH,
             "sigma": SIGMA,
             "warp": {"centre": 0.0, "width": 0.0, "unit": 1.0},
+            "period": None,
             "link": "identity",
             "offset": 0.0,
             "offset_std": 0.0,

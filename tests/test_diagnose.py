@@ -112,7 +112,9 @@ def test_a_long_recording_is_examined_in_part():
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_fault_is_named(fault):
     # By default, the fit itself takes a longer lag where that mends the fault.
-    diagnosis = diagnose(fault(50_000, seed=0), DT, lag=1)
+    # It also takes a wrapped phase as an angle, which the paper's schemes do not.
+    scheme = "euler" if fault is faults.wrapped else "kolmogorov"
+    diagnosis = diagnose(fault(50_000, seed=0), DT, lag=1, scheme=scheme)
     assert not diagnosis.ok
     assert FAULTS[fault] in kinds(diagnosis)
     assert len(diagnosis.findings) == 1 or fault is faults.hidden_variable

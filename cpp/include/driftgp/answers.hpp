@@ -1,8 +1,9 @@
 // What a fit says of the system: its states, its stationary law and its passage times.
 //
-// The process lives on `Fit::domain`, with reflecting ends. Values come from the median curves, and
-// intervals from joint draws of a and b. An answer that does not exist is NaN. That, and an answer
-// that rests on a region without data, is explained in its `warnings`.
+// The process lives on `Fit::domain`, with reflecting ends or, if it has a period, on a circle.
+// Values come from the median curves, and intervals from joint draws of a and b. An answer that
+// does not exist is NaN. That, and an answer that rests on a region without data, is explained in
+// its `warnings`.
 #pragma once
 
 #include <cstddef>
@@ -47,7 +48,8 @@ struct Profile {
   std::vector<std::string> warnings{};
 };
 
-/// The stationary density p ∝ exp(∫ 2a / b²) / b², which is zero outside the domain.
+/// The stationary density p ∝ exp(∫ 2a / b²) / b², which is zero outside the domain. That of a
+/// phase allows for its net current.
 Profile density(const Fit&, std::span<const double> x, const std::optional<Uncertainty>& = {},
                 const Execution& = {});
 
@@ -62,7 +64,7 @@ struct PassageTime {
 };
 
 /// The mean time that x takes from `start` to first reach `target`. Throws InputError if either
-/// lies outside the domain.
+/// lies outside the domain. A phase may arrive either way round.
 PassageTime passage_time(const Fit&, double start, double target, const Uncertainty& = {},
                          const Execution& = {});
 

@@ -13,7 +13,8 @@ namespace driftgp {
 
 /// Fills `path` with samples `dt` apart under the median curves of a fit, reflected at the ends of
 /// its domain and free of measurement noise. The first sample is `x0` or, without it, a draw from
-/// the data. From outside the domain, the path goes on at the nearer end.
+/// the data. From outside the domain, the path goes on at the nearer end. A phase is wrapped into
+/// the domain instead.
 void simulate(const Fit&, double dt, std::optional<double> x0, std::uint64_t seed,
               std::span<double> path, const Execution& = {});
 

@@ -86,9 +86,9 @@ double bisect(const Curve& drift, double low, double high, double sign) {
 /// Draws of the drift on a grid that holds every witness.
 class Witnesses {
  public:
-  Witnesses(const Fit& fit, std::span<const Lobe> lobes, const Uncertainty& uncertainty,
-            const Execution& execution)
-      : uncertainty_(uncertainty), grid_(adapted_grid(fit, fit.support, band_cells)) {
+  Witnesses(const Fit& fit, Interval range, std::span<const Lobe> lobes,
+            const Uncertainty& uncertainty, const Execution& execution)
+      : uncertainty_(uncertainty), grid_(adapted_grid(fit, range, band_cells)) {
     for (const Lobe& lobe : lobes) grid_.push_back(lobe.x);
     std::ranges::sort(grid_);
     grid_.erase(std::unique(grid_.begin(), grid_.end()), grid_.end());
@@ -135,6 +135,22 @@ class Witnesses {
   std::vector<double> grid_, median_, draws_;
 };
 
+/// A circle is cut where the sign of the drift is surest, so that no zero lies near the cut.
+Interval range_to_search(const Fit& fit) {
+  if (!fit.period) return data_range(fit);
+  const std::vector<double> x = adapted_grid(fit, fit.domain, band_cells);
+  std::vector<double> a(x.size()), sd(x.size());
+  fit.drift.value(x, a);
+  fit.drift.std(x, sd);
+  const auto sureness = [&](std::size_t i) {
+    return std::pair(a[i] == 0 ? 0 : std::abs(a[i]) / sd[i], std::abs(a[i]));
+  };
+  std::size_t cut = 0;
+  for (std::size_t i = 1; i < x.size(); ++i)
+    if (sureness(i) > sureness(cut)) cut = i;
+  return {x[cut], x[cut] + *fit.period};
+}
+
 }  // namespace
 
 std::vector<Equilibrium> equilibria(const Fit& fit, double min_probability,
@@ -143,9 +159,8 @@ std::vector<Equilibrium> equilibria(const Fit& fit, double min_probability,
   check_uncertainty(uncertainty);
   if (!(min_probability >= 0 && min_probability <= 1))
     refuse("min_probability must lie between 0 and 1, not ", min_probability);
-  const Interval inside{std::max(fit.support.low, fit.domain.low),
-                        std::min(fit.support.high, fit.domain.high)};
-  const std::vector<double> x = adapted_grid(fit, inside, fine_cells);
+  const Interval range = range_to_search(fit);
+  const std::vector<double> x = adapted_grid(fit, range, fine_cells);
   std::vector<double> a(x.size()), sd(x.size());
   fit.drift.value(x, a);
   fit.drift.std(x, sd);
@@ -158,7 +173,7 @@ std::vector<Equilibrium> equilibria(const Fit& fit, double min_probability,
     remove_lobe(lobes, weakest - lobes.begin());
   }
   if (lobes.size() < 2) return {};
-  const Witnesses witnesses(fit, lobes, uncertainty, execution);
+  const Witnesses witnesses(fit, range, lobes, uncertainty, execution);
   for (bool removed = true; removed;) {
     std::optional<std::size_t> weakest;
     for (std::size_t i = 0; i + 1 < lobes.size(); ++i) {
@@ -180,13 +195,15 @@ std::vector<Equilibrium> equilibria(const Fit& fit, double min_probability,
     zero.stable = left.sign > 0;
     zero.probability = witnesses.probability(left, right);
     witnesses.add_intervals(left, right, zero);
+    move_into_turn(fit, zero.x, zero.interval);
     for (const auto [low, high] : voids(fit)) {
-      if (zero.x < low || zero.x > high) continue;
+      if (zero.x < low ? !fit.period || zero.x + *fit.period > high : zero.x > high) continue;
       zero.warnings.push_back(message("the equilibrium near x = ", position(fit, zero.x),
                                       " lies where there is no data, between ", position(fit, low),
                                       " and ", position(fit, high), ", so its place is a guess"));
     }
   }
+  std::ranges::sort(zeros, {}, &Equilibrium::x);
   return zeros;
 }
 

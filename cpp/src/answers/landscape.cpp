@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iomanip>
 
+#include "answers/circle.hpp"
 #include "curve/warp.hpp"
 #include "support/interval.hpp"
 #include "support/message.hpp"
@@ -20,6 +21,24 @@ const Warp& warp_of(const Fit& fit) {
 
 }  // namespace
 
+bool is_turn(const Fit& fit, Interval range) {
+  return fit.period && spans_turn(range, *fit.period);
+}
+
+double in_turn(const Fit& fit, double x) {
+  return fit.period ? wrapped(x, fit.domain.low, *fit.period) : x;
+}
+
+void move_into_turn(const Fit& fit, double& x, Interval& interval) {
+  const double shift = in_turn(fit, x) - x;
+  x = in_turn(fit, x);
+  interval = {std::min(interval.low + shift, x), std::max(interval.high + shift, x)};
+}
+
+Interval data_range(const Fit& fit) {
+  return {std::max(fit.support.low, fit.domain.low), std::min(fit.support.high, fit.domain.high)};
+}
+
 std::vector<double> adapted_grid(const Fit& fit, Interval range, std::size_t cells) {
   constexpr std::size_t pilot_cells = 2048;
   const Warp& warp = warp_of(fit);
@@ -31,7 +50,7 @@ std::vector<double> adapted_grid(const Fit& fit, Interval range, std::size_t cel
   std::vector<double> pilot(pilot_cells + 1), log_p(pilot.size()), mass(pilot.size());
   for (std::size_t i = 0; i <= pilot_cells; ++i) pilot[i] = point(i);
   const Curves curves(fit, pilot);
-  log_density(pilot, curves.a(), curves.b(), log_p.data());
+  log_density(fit, pilot, curves.a(), curves.b(), log_p.data());
   // The fourth root of a bell is twice as wide, so its flanks are resolved too.
   for (std::size_t i = 0; i < pilot_cells; ++i)
     mass[i + 1] = mass[i] + std::exp(std::max(log_p[i], log_p[i + 1]) / 4);
@@ -81,6 +100,12 @@ void log_density(std::span<const double> x, const double* a, const double* b, do
   for (std::size_t i = 0; i < x.size(); ++i) out[i] -= peak;
 }
 
+void log_density(const Fit& fit, std::span<const double> x, const double* a, const double* b,
+                 double* out) {
+  is_turn(fit, {x.front(), x.back()}) ? log_density_on_circle(x, a, b, out)
+                                      : log_density(x, a, b, out);
+}
+
 bool piles_up(const Fit& fit, std::span<const double> x, const double* log_p, std::size_t end) {
   // A power law is a density only if it falls in log x, so compare in the prior's coordinate.
   const Warp& warp = warp_of(fit);
@@ -97,9 +122,10 @@ std::vector<Interval> voids(const Fit& fit) {
   };
   const auto reach = [&](const Bin& bin) { return 2 * fit.diffusion(bin.x) * std::sqrt(fit.step); };
   std::vector<Interval> found;
-  for (std::size_t i = 1; i < fit.bins.size(); ++i) {
-    const Bin &below = fit.bins[i - 1], &above = fit.bins[i];
-    const Interval empty{below.high, above.low};
+  const std::size_t count = fit.bins.size();
+  for (std::size_t i = 1; i < count + fit.period.has_value(); ++i) {
+    const Bin &below = fit.bins[i - 1], &above = fit.bins[i % count];
+    const Interval empty{below.high, above.low + (i == count ? *fit.period : 0)};
     if (warped_width(empty) > 0.05 * warped_width(fit.support) &&
         width(empty) > reach(below) + reach(above))
       found.push_back(empty);
@@ -114,6 +140,12 @@ void check_uncertainty(const Uncertainty& uncertainty) {
     refuse("draws must lie between ", fewest, " and ", most, ", not ", uncertainty.draws);
 }
 
+double checked_point(const Fit& fit, const char* name, double x) {
+  if (contains(fit.domain, in_turn(fit, x))) return in_turn(fit, x);
+  refuse(name, " = ", position(fit, x), " lies beyond the data, which covers x from ",
+         position(fit, fit.support.low), " to ", position(fit, fit.support.high));
+}
+
 Interval central_interval(std::span<double> values, double level) {
   // Of n draws, the k-th smallest leaves k / (n + 1) of the law below it.
   const double rank = std::round((1 - level) / 2 * (values.size() + 1));
@@ -123,6 +155,12 @@ Interval central_interval(std::span<double> values, double level) {
   const double lowest = *low;
   std::partial_sort(values.rbegin(), values.rbegin() + skipped + 1, values.rend(), std::greater{});
   return {lowest, *high};
+}
+
+Interval scaled_interval(double value, double coarse, std::span<double> draws, double level) {
+  const Interval band = central_interval(draws, level);
+  const double grid_error = std::isnormal(value / coarse) ? value / coarse : 1;
+  return {std::min(band.low * grid_error, value), std::max(band.high * grid_error, value)};
 }
 
 std::string position(const Fit& fit, double x) {

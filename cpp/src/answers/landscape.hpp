@@ -11,6 +11,15 @@
 
 namespace driftgp::detail {
 
+/// Whether x is a phase, and the range a whole turn.
+bool is_turn(const Fit&, Interval range);
+/// x itself or, for a phase, the point of the fit's turn that it stands for.
+double in_turn(const Fit&, double x);
+/// The same for a position with an interval, which may then reach beyond the turn.
+void move_into_turn(const Fit&, double& x, Interval& interval);
+/// The part of the domain that holds data.
+Interval data_range(const Fit&);
+
 /// `cells` + 1 points from one end of `range` to the other. Half are spread evenly in the prior's
 /// coordinate, and half gather where the stationary density is high.
 std::vector<double> adapted_grid(const Fit&, Interval range, std::size_t cells);
@@ -34,6 +43,10 @@ class Curves {
 /// log p = ∫ 2a / b² - log b², up to a constant that makes its maximum 0.
 void log_density(std::span<const double> x, const double* a, const double* b, double* out);
 
+/// The same or, where x spans a whole turn, the law of the phase with its current.
+void log_density(const Fit&, std::span<const double> x, const double* a, const double* b,
+                 double* out);
+
 /// Whether the density at `end`, an index of `x`, has failed to fall off from its peak.
 bool piles_up(const Fit&, std::span<const double> x, const double* log_p, std::size_t end);
 
@@ -41,13 +54,21 @@ bool piles_up(const Fit&, std::span<const double> x, const double* log_p, std::s
 inline constexpr double doubtful_share = 0.2, denying_share = 0.5;
 
 /// The stretches within the data's range that hold no data and are too wide for a step to span.
+/// One across the seam of a phase comes last, and ends beyond the domain.
 std::vector<Interval> voids(const Fit&);
 
 /// Throws InputError.
 void check_uncertainty(const Uncertainty&);
 
+/// Throws InputError unless the fit has curves at x, which it returns `in_turn`.
+double checked_point(const Fit&, const char* name, double x);
+
 /// The central interval of `values`, which are reordered.
 Interval central_interval(std::span<double> values, double level);
+
+/// The interval of an answer whose `value` comes from a fine grid. On the coarse grid of the
+/// `draws`, the median curves give `coarse`, so the error of that grid cancels in their ratio.
+Interval scaled_interval(double value, double coarse, std::span<double> draws, double level);
 
 /// x with enough digits to place it within the data.
 std::string position(const Fit&, double x);

@@ -7,7 +7,10 @@
 #include <cmath>
 #include <limits>
 
+#include "answers/circle.hpp"
+#include "answers/decay.hpp"
 #include "answers/landscape.hpp"
+#include "support/circle.hpp"
 #include "support/interval.hpp"
 #include "support/message.hpp"
 
@@ -19,6 +22,15 @@ namespace {
 
 constexpr std::size_t fine_cells = 2048, band_cells = 128;
 
+/// The share of a passage, or of its time, from which it rests on a region without data.
+constexpr double telling_share = 0.1;
+
+std::vector<double> grid_from(const Fit& fit, double from, double to, std::size_t cells) {
+  auto grid = adapted_grid(fit, {std::min(from, to), std::max(from, to)}, cells);
+  if (to < from) std::ranges::reverse(grid);
+  return grid;
+}
+
 /// `cells` cells from the end behind the start to the start, and as many on to the target.
 struct Route {
   std::size_t cells;
@@ -27,8 +39,7 @@ struct Route {
   Route(const Fit& fit, double back, double start, double target, std::size_t count)
       : cells(count) {
     for (const auto& [from, to] : {std::pair{back, start}, {start, target}}) {
-      auto leg = adapted_grid(fit, {std::min(from, to), std::max(from, to)}, cells);
-      if (target < start) std::ranges::reverse(leg);
+      const auto leg = grid_from(fit, from, to, cells);
       edges.insert(edges.end(), leg.begin() + !edges.empty(), leg.end());
     }
     middles = midpoints(edges);
@@ -39,15 +50,10 @@ struct Route {
     double m = 0, total = 0;
     for (std::size_t i = 0; i < middles.size(); ++i) {
       const double step = edges[i + 1] - edges[i], inflow = 2 * step / b[i] / b[i];
-      const double d = std::max(a[i] * inflow, -700.),
-                   source = counts(middles[i]) * std::abs(inflow);
-      // φ₁ = (1 - e⁻ᵈ) / d and φ₂ = (1 - φ₁) / d
-      const bool small = std::abs(d) < 1e-4;
-      const double decay = std::exp(-d);
-      const double phi1 = small ? 1 - d / 2 + d * d / 6 : (1 - decay) / d;
-      const double phi2 = small ? 0.5 - d / 6 : (1 - phi1) / d;
-      if (i >= cells) total += std::abs(step) * (m * phi1 + source * phi2);
-      m = m * decay + source * phi1;
+      const double source = counts(middles[i]) * std::abs(inflow);
+      const Decay decay(a[i] * inflow);
+      if (i >= cells) total += std::abs(step) * (m * decay.mean + source * decay.ramp);
+      m = m * decay.end + source * decay.mean;
       if (std::isinf(m)) return m;
     }
     return total;
@@ -67,17 +73,69 @@ struct Route {
   }
 };
 
-void check_point(const Fit& fit, const char* name, double x) {
-  if (contains(fit.domain, x)) return;
-  refuse(name, " = ", position(fit, x), " lies beyond the data, which covers x from ",
-         position(fit, fit.support.low), " to ", position(fit, fit.support.high));
-}
-
 std::vector<Interval> regions_without_data(const Fit& fit) {
   std::vector<Interval> regions = voids(fit);
   if (!fit.low_wall) regions.push_back({fit.domain.low, fit.support.low});
   if (!fit.high_wall) regions.push_back({fit.support.high, fit.domain.high});
   return regions;
+}
+
+std::string rests_on(const Fit& fit, Interval empty) {
+  return message("the passage time rests on x from ", position(fit, empty.low), " to ",
+                 position(fit, empty.high),
+                 ", where there is no data and the curves are extrapolated");
+}
+
+constexpr const char* never =
+    "the drift runs so strongly against this passage that it never happens";
+
+/// The two ways round from a start to the copies of the target on either side of it.
+struct WaysRound {
+  std::vector<double> down, up, middles;
+
+  WaysRound(const Fit& fit, double start, Interval targets, std::size_t cells)
+      : down(grid_from(fit, targets.low, start, cells)),
+        up(grid_from(fit, targets.high, start, cells)),
+        middles(midpoints(down)) {
+    std::ranges::copy(midpoints(up), std::back_inserter(middles));
+  }
+
+  /// The mean time, and the probability of arriving downwards.
+  std::pair<double, double> passage(const Curves& curves, std::size_t row = 0) const {
+    const std::size_t cells = down.size() - 1;
+    const Way low(down, curves.a(row), curves.b(row)),
+        high(up, curves.a(row) + cells, curves.b(row) + cells);
+    const double ease = low.ease + high.ease;
+    return {(low.delay + high.delay) / ease, low.ease / ease};
+  }
+};
+
+PassageTime passage_on_circle(const Fit& fit, double start, double target,
+                              const Uncertainty& uncertainty, const Execution& execution) {
+  const double period = *fit.period;
+  if (std::abs(shortest_way(target - start, period)) < 1e-12 * period) return {};
+  const Interval targets =
+      target < start ? Interval{target, target + period} : Interval{target - period, target};
+  const WaysRound fine(fit, start, targets, fine_cells), coarse(fit, start, targets, band_cells);
+  const auto [time, downwards] = fine.passage(Curves(fit, fine.middles));
+  const Curves draws(fit, coarse.middles, uncertainty, execution);
+  std::vector<double> times(uncertainty.draws);
+  for (std::size_t row = 0; row < times.size(); ++row)
+    times[row] = coarse.passage(draws, row).first;
+  PassageTime result{time, scaled_interval(time, coarse.passage(Curves(fit, coarse.middles)).first,
+                                           times, uncertainty.level)};
+
+  if (std::isinf(time)) result.warnings.push_back(never);
+  for (const Interval empty : voids(fit)) {
+    const auto lies_on = [&](double low, double high) {
+      const double from = wrapped(empty.low, low, period);
+      return from < high || from + width(empty) > low + period;
+    };
+    const double share =
+        lies_on(targets.low, start) * downwards + lies_on(start, targets.high) * (1 - downwards);
+    if (share > telling_share) result.warnings.push_back(rests_on(fit, empty));
+  }
+  return result;
 }
 
 }  // namespace
@@ -86,9 +144,10 @@ PassageTime passage_time(const Fit& fit, double start, double target,
                          const Uncertainty& uncertainty, const Execution& execution) {
   validate(fit);
   check_uncertainty(uncertainty);
-  check_point(fit, "start", start);
-  check_point(fit, "target", target);
+  start = checked_point(fit, "start", start);
+  target = checked_point(fit, "target", target);
   if (start == target) return {};
+  if (fit.period) return passage_on_circle(fit, start, target, uncertainty, execution);
   const double back = target > start ? fit.domain.low : fit.domain.high;
   const Route fine(fit, back, start, target, fine_cells),
       coarse(fit, back, start, target, band_cells);
@@ -102,11 +161,8 @@ PassageTime passage_time(const Fit& fit, double start, double target,
     leaking += coarse.leaks(fit, draws, row);
   }
   leaking /= times.size();
-  const Interval band = central_interval(times, uncertainty.level);
-  const double ratio = result.value / coarse.time(Curves(fit, coarse.middles));
-  const double grid_error = std::isnormal(ratio) ? ratio : 1;
-  result.interval = {std::min(band.low * grid_error, result.value),
-                     std::max(band.high * grid_error, result.value)};
+  result.interval = scaled_interval(result.value, coarse.time(Curves(fit, coarse.middles)), times,
+                                    uncertainty.level);
 
   const char* away = target > start ? "below" : "above";
   if (leaking > denying_share) {
@@ -124,18 +180,16 @@ PassageTime passage_time(const Fit& fit, double start, double target,
                                       "does not keep x from wandering off ",
                                       away, " the data"));
   } else if (std::isinf(result.value)) {
-    result.warnings.push_back(
-        "the drift runs so strongly against this passage that it never happens");
+    result.warnings.push_back(never);
   }
 
   for (const auto [low, high] : regions_without_data(fit)) {
     if (low >= high) continue;
     const bool crossed = std::min(start, target) < high && std::max(start, target) > low;
     const auto inside = [low = low, high = high](double x) { return x > low && x < high; };
-    if (!crossed && !(fine.time(median.a(), median.b(), inside) > 0.1 * result.value)) continue;
-    result.warnings.push_back(message("the passage time rests on x from ", position(fit, low),
-                                      " to ", position(fit, high),
-                                      ", where there is no data and the curves are extrapolated"));
+    if (!crossed && !(fine.time(median.a(), median.b(), inside) > telling_share * result.value))
+      continue;
+    result.warnings.push_back(rests_on(fit, {low, high}));
   }
   return result;
 }

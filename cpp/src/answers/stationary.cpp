@@ -17,9 +17,9 @@ constexpr std::size_t fine_cells = 4096, band_cells = 256;
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// log p with ∫ p = 1.
-void normal_log_density(std::span<const double> x, const Curves& curves, std::size_t row,
-                        double* out) {
-  log_density(x, curves.a(row), curves.b(row), out);
+void normal_log_density(const Fit& fit, std::span<const double> x, const Curves& curves,
+                        std::size_t row, double* out) {
+  log_density(fit, x, curves.a(row), curves.b(row), out);
   double mass = 0;
   for (std::size_t i = 0, last = x.size() - 1; i <= last; ++i)
     mass += std::exp(out[i]) * (x[std::min(i + 1, last)] - x[i - (i > 0)]) / 2;
@@ -27,8 +27,8 @@ void normal_log_density(std::span<const double> x, const Curves& curves, std::si
   for (std::size_t i = 0; i < x.size(); ++i) out[i] -= level;
 }
 
-/// Whether there is a stationary density, judged on fixed draws so that every answer agrees.
-bool settles(const Fit& fit, std::vector<std::string>& warnings, const Execution& execution) {
+/// Whether x stays within open ends, judged on fixed draws so that every answer agrees.
+bool is_confined(const Fit& fit, std::vector<std::string>& warnings, const Execution& execution) {
   const std::vector<double> x = adapted_grid(fit, fit.domain, 96);
   std::vector<double> log_p(x.size());
   const auto escapes = [&](const Curves& curves, std::size_t row) {
@@ -53,9 +53,17 @@ bool settles(const Fit& fit, std::vector<std::string>& warnings, const Execution
                                "% of the posterior, the drift does not hold x within the range of "
                                "the data. Record for longer"));
   }
+  return true;
+}
+
+/// Whether there is a stationary density.
+bool settles(const Fit& fit, std::vector<std::string>& warnings, const Execution& execution) {
+  if (!fit.period && !is_confined(fit, warnings, execution)) return false;
   double total = 0;
   for (const Bin& bin : fit.bins) total += bin.count;
-  for (const Interval empty : voids(fit)) {
+  std::vector<Interval> holes = voids(fit);
+  if (fit.period && holes.size() == 1) holes.clear();  // Its two sides meet the other way round.
+  for (const Interval empty : holes) {
     double below = 0;
     for (const Bin& bin : fit.bins) below += bin.x < empty.high ? bin.count : 0;
     if (std::min(below, total - below) < 0.01 * total) continue;
@@ -77,10 +85,10 @@ struct Margins {
     const Curves draws(fit, grid, uncertainty, execution);
     std::vector<double> log_p(grid.size()), by_point(grid.size() * count);
     for (std::size_t row = 0; row < count; ++row) {
-      normal_log_density(grid, draws, row, log_p.data());
+      normal_log_density(fit, grid, draws, row, log_p.data());
       for (std::size_t i = 0; i < grid.size(); ++i) by_point[i * count + row] = log_p[i];
     }
-    normal_log_density(grid, Curves(fit, grid), 0, log_p.data());
+    normal_log_density(fit, grid, Curves(fit, grid), 0, log_p.data());
     for (std::size_t i = 0; i < grid.size(); ++i) {
       const Interval band = central_interval({&by_point[i * count], count}, uncertainty.level);
       low[i] = std::min(band.low - log_p[i], 0.);
@@ -96,10 +104,11 @@ Profile log_density_profile(const Fit& fit, std::span<const double> x,
   if (uncertainty) check_uncertainty(*uncertainty);
   const std::vector<double> grid = adapted_grid(fit, fit.domain, fine_cells);
   std::vector<double> log_p(grid.size());
-  normal_log_density(grid, Curves(fit, grid), 0, log_p.data());
+  normal_log_density(fit, grid, Curves(fit, grid), 0, log_p.data());
   Profile profile;
   profile.value.reserve(x.size());
-  for (const double point : x) {
+  for (const double given : x) {
+    const double point = in_turn(fit, given);
     const bool outside = point < fit.domain.low || point > fit.domain.high;
     profile.value.push_back(outside ? -infinity : locate(grid, point).of(log_p.data()));
   }
@@ -107,7 +116,7 @@ Profile log_density_profile(const Fit& fit, std::span<const double> x,
   const Margins margins(fit, *uncertainty, execution);
   profile.low = profile.high = profile.value;
   for (std::size_t i = 0; i < x.size(); ++i) {
-    const Place place = locate(margins.grid, x[i]);
+    const Place place = locate(margins.grid, in_turn(fit, x[i]));
     profile.low[i] += place.of(margins.low.data());
     profile.high[i] += place.of(margins.high.data());
   }

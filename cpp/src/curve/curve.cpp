@@ -34,7 +34,8 @@ void evaluate(const Posterior& posterior, std::span<const double> x, std::size_t
   const double offset_variance = posterior.offset_std * posterior.offset_std;
   for (; first < last; first += latent_batch) {
     const std::size_t count = std::min(latent_batch, last - first);
-    for (std::size_t i = 0; i < count; ++i) xi[i] = to_warped(posterior.warp, x[first + i]);
+    for (std::size_t i = 0; i < count; ++i)
+      xi[i] = to_warped(posterior.warp, among_knots(posterior, x[first + i]));
     latent_moments(posterior, {xi.data(), count}, mean.data(),
                    WithSpread ? variance.data() : nullptr);
     for (std::size_t i = 0; i < count; ++i) {

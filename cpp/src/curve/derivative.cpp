@@ -74,6 +74,7 @@ Series latent_series(const Posterior& posterior, double xi, int order) {
 }  // namespace
 
 double curve_derivative(const Posterior& posterior, double x, int order) {
+  x = among_knots(posterior, x);
   if (std::isnan(x)) return x;
   const Warp& warp = posterior.warp;
   Series series{}, g{1};

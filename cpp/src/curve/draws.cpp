@@ -43,7 +43,8 @@ class Sampler {
   Sampler(const Posterior& posterior, std::span<const double> x) : posterior_(posterior) {
     sorted_.reserve(x.size());
     for (std::size_t i = 0; i < x.size(); ++i)
-      if (!std::isnan(x[i])) sorted_.push_back({x[i], i});
+      if (const double at = among_knots(posterior, x[i]); !std::isnan(at))
+        sorted_.push_back({at, i});
     std::ranges::sort(sorted_, {}, &Entry::x);
     if (!posterior.knots.empty()) find_knots();
     if (posterior.factor.empty()) plan_chain();

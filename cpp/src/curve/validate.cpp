@@ -6,6 +6,7 @@
 
 #include "prior/matern.hpp"
 #include "prior/orders.hpp"
+#include "support/circle.hpp"
 #include "support/dispatch.hpp"
 #include "support/message.hpp"
 
@@ -66,6 +67,12 @@ void validate(Posterior& posterior) {
   check_array("knots", p.knots, knots);
   require(std::ranges::is_sorted(p.knots), "its knots do not increase");
   check_array("mean", p.mean, states);
+  if (p.period) {
+    require(*p.period > 0 && std::isfinite(*p.period), "its period is ", *p.period);
+    require(p.warp.width == 0, "it has both a period and a warp");
+    require(knots == 0 || spans_turn({p.knots.front(), p.knots.back()}, *p.period),
+            "its knots do not span its period");
+  }
   if (!p.factor.empty()) {
     require(knots > 0, "it has a factor but no knots");
     check_array("factor", p.factor, std::max(states, p.factor.size() / states * states));

@@ -4,8 +4,15 @@
 #include <cmath>
 
 #include "driftgp/curve.hpp"
+#include "support/circle.hpp"
 
 namespace driftgp::detail {
+
+/// x itself or, with a period, the point among the knots that it stands for.
+inline double among_knots(const Posterior& posterior, double x) {
+  const bool wraps = posterior.period && !posterior.knots.empty();
+  return wraps ? wrapped(x, posterior.knots.front(), *posterior.period) : x;
+}
 
 inline double to_warped(const Warp& warp, double x) {
   return warp.width > 0 ? warp.unit * std::asinh((x - warp.centre) / warp.width) : x;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "driftgp/fit.hpp"
@@ -11,10 +12,15 @@ namespace driftgp::detail {
 class Leaper {
  public:
   Leaper(const Fit&, double dt);
+  /// False for a phase whose current is so strong beside its noise that the grid would blur it.
+  static bool suits(const Fit&, double dt);
+
   double advance(double x, Random& random) const;
 
  private:
-  std::vector<double> edges_;       ///< Of the cells around the chain's points.
+  std::optional<double> period_;
+  double low_;                      ///< Of the domain.
+  std::vector<double> edges_;       ///< Of the cells around the nodes.
   std::vector<double> cumulative_;  ///< For each cell, the distribution function at the edges.
 };
 

@@ -1,5 +1,6 @@
 #include "driftgp/simulate.hpp"
 
+#include "answers/landscape.hpp"
 #include "input/reading.hpp"
 #include "simulate/leaper.hpp"
 #include "simulate/stepper.hpp"
@@ -35,14 +36,16 @@ void simulate(const Fit& fit, double dt, std::optional<double> x0, std::uint64_t
   if (path.empty()) return;
   Random random(seed, Stream::path);
   path[0] = x0 ? *x0 : draw_from_data(fit, random);
-  double x = std::clamp(path[0], fit.domain.low, fit.domain.high);
+  double x = std::clamp(in_turn(fit, path[0]), fit.domain.low, fit.domain.high);
 
-  // Substeps serve until they prove many. A step then spans many cells of the chain, which takes
+  // Substeps serve until they prove many. A step then spans many cells of a grid, which takes
   // over.
   constexpr std::uint64_t substeps_a_sample = 10, allowance = 500'000;
   Stepper stepper(fit, {.finest = 0x1p-12}, execution);
+  const bool may_leap = Leaper::suits(fit, dt);
   std::size_t next = 1;
-  for (; next < path.size() && stepper.substeps() < allowance + substeps_a_sample * next; ++next) {
+  for (; next < path.size(); ++next) {
+    if (may_leap && stepper.substeps() >= allowance + substeps_a_sample * next) break;
     stepper.progress = static_cast<double>(next) / path.size();
     const std::optional<double> reached = stepper.advance(x, dt, random);
     if (!reached) break;

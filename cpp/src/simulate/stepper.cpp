@@ -1,5 +1,6 @@
 #include "simulate/stepper.hpp"
 
+#include "support/circle.hpp"
 #include "support/parallel.hpp"
 
 namespace driftgp::detail {
@@ -10,10 +11,12 @@ Stepper::Stepper(Field field, Accuracy accuracy, const Execution& execution)
 Stepper::Stepper(const Fit& fit, Accuracy accuracy, const Execution& execution)
     : Stepper(Field(fit.drift, fit.diffusion, 1e-3, fit.domain.low), accuracy, execution) {
   walls_ = fit.domain;
+  period_ = fit.period;
   field_.lay_table(fit.domain);
 }
 
 double Stepper::fold(double x) const {
+  if (period_) return wrapped(x, walls_.low, *period_);
   const double folded = walls_.low + std::abs(std::remainder(x - walls_.low, 2 * width(walls_)));
   return std::min(folded, walls_.high);
 }
@@ -41,7 +44,9 @@ std::optional<double> Stepper::advance(double x, double dt, Random& random) {
     const double noise_change =
         std::max(std::abs(up.b - down.b) / 2, 3 * std::abs(curvature)) * root;
     const double noise_limit = 0.25 * (std::abs(spread) + std::abs(push));
-    const bool drift_resolved = drift_change <= drift_limit;
+    // Probes a turn away would see no change.
+    const bool drift_resolved =
+        drift_change <= drift_limit && !(period_ && std::abs(push) > *period_ / 32);
     const bool noise_resolved = noise_change <= noise_limit;
     if (!drift_resolved || !(noise_resolved || is_short)) {
       if (h > 1.1 * finest) {

@@ -27,7 +27,7 @@ struct Accuracy {
 class Stepper {
  public:
   Stepper(Field field, Accuracy accuracy, const Execution& execution);
-  /// Follows the median curves, with reflection at the ends of the domain.
+  /// Follows the median curves, with reflection at the ends of the domain unless it is a circle.
   Stepper(const Fit& fit, Accuracy accuracy, const Execution& execution);
 
   /// x after a time dt, or nothing if the finest substep is too long.
@@ -43,14 +43,16 @@ class Stepper {
     if (!(x < walls_.low || x > walls_.high)) [[likely]]
       return field_(x);
     const auto [a, b] = field_(fold(x));
-    return {-a, b};
+    return {period_ ? a : -a, b};
   }
+  /// Brings x back within the walls, or into the turn.
   double fold(double x) const;
 
   Field field_;
   Accuracy accuracy_;
   const Execution& execution_;
   Interval walls_ = everywhere;
+  std::optional<double> period_;
   double substep_ = 0;
   std::uint64_t substeps_ = 0;
 };

@@ -80,6 +80,8 @@ def describe_fit(fit: Fit) -> Description:
         f"measurement noise: {fit.measurement_noise:.3g}",
     ]
 
+    if fit.period is not None:
+        facts.append(f"x is taken modulo {fit.period:.6g}")
     sides = zip(("below", "above"), fit.walls, strict=True)
     walls = [f"{side} at x = {position(x, high - low)}" for side, x in sides if x is not None]
     if walls:

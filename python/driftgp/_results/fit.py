@@ -115,12 +115,12 @@ class Fit(Stored):
 
     @property
     def support(self) -> tuple[float, float]:
-        """The range of the data."""
+        """The range of the data or, with a period, one turn."""
         return tuple(self._native.field("support").values())
 
     @property
     def domain(self) -> tuple[float, float]:
-        """The padded range on which densities, passage times and simulations live."""
+        """The padded range on which densities, passage times and simulations live, or one turn."""
         return tuple(self._native.field("domain").values())
 
     @property
@@ -252,6 +252,7 @@ class Fit(Stored):
     ) -> PassageTime:
         """The mean time that x takes from `start` to first reach `target`.
 
+        A phase may arrive either way round.
         A ModelWarning says if it may be infinite, or rests on a region without data.
         """
         band = uncertainty(level, draws, seed)
@@ -263,7 +264,7 @@ class Fit(Stored):
         """`n` samples of the fitted process, `dt` apart, without measurement noise.
 
         The first is `x0`, by default a draw from the data. The path is reflected at the ends of
-        `domain`, and from outside it goes on at the nearer end.
+        `domain`, and from outside it goes on at the nearer end. A phase is wrapped into it.
         """
         if self.time_unit is None and step_in(dt, None)[1]:
             raise InputError("this fit has no time unit, so dt must be a plain number")

@@ -67,8 +67,21 @@ def plot_fit(
         panel.set_ylabel(title, parse_math=False)
     for panel in axes:
         panel.locator_params("x", nbins=4)
+        if fit.period is not None:
+            _show_one_turn(panel, *fit.domain)
         panel.legend(fontsize="small", frameon=False)
     return axes
+
+
+def _show_one_turn(panel: Axes, low: float, high: float) -> None:
+    """From seam to seam, with a tick at each quarter."""
+    panel.set_xlim(low, high)
+    ticks = np.linspace(low, high, 5)
+    if np.isclose(high - low, 2 * np.pi):
+        names = ["−π", "−π/2", "0", "π/2", "π", "3π/2", "2π"]
+        panel.set_xticks(ticks, names[:5] if low < 0 else names[2:])
+    else:
+        panel.set_xticks(ticks, [f"{tick:.4g}" for tick in ticks])
 
 
 def _draw_band(

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+namespace driftgp::detail {
+
+/// What exp(-d s) gives over a cell, for s from 0 to 1. With these a linear equation is solved
+/// exactly in each cell, which stays right however small b is.
+struct Decay {
+  explicit Decay(double d) {
+    d = std::max(d, -700.);
+    const bool small = std::abs(d) < 1e-4;
+    end = std::exp(-d);
+    mean = small ? 1 - d / 2 + d * d / 6 : (1 - end) / d;
+    ramp = small ? 0.5 - d / 6 : (1 - mean) / d;
+  }
+
+  double end;   ///< e⁻ᵈ
+  double mean;  ///< φ₁ = (1 - e⁻ᵈ) / d
+  double ramp;  ///< φ₂ = (1 - φ₁) / d
+};
+
+}  // namespace driftgp::detail
