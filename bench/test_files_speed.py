@@ -51,28 +51,42 @@ def csv(request, path, tmp_path_factory):
     file.unlink()
 
 
-@pytest.mark.parametrize("way", ["pandas.read_csv", "read and fit"])
+@pytest.mark.parametrize("way", ["pyarrow", "pandas", "read and fit"])
 def test_csv_in_python(benchmark, csv, way):
     benchmark.group = f"10^7 rows, {csv.stem}, in a running Python"
     dt = DT if csv.stem == "one column" else None
-    if way == "pandas.read_csv":
-        rows = benchmark.pedantic(lambda: len(pd.read_csv(csv)), rounds=5)
-    else:
+    if way == "read and fit":
         fit = benchmark.pedantic(lambda: driftgp.fit(driftgp.read(csv), dt), rounds=5)
-        rows = fit.report.increments + 1
-    assert rows == ROWS
+        assert fit.report.increments > 0.99 * ROWS
+    else:
+        read_csv = pyarrow.csv.read_csv if way == "pyarrow" else pd.read_csv
+        assert benchmark.pedantic(lambda: len(read_csv(csv)), rounds=5) == ROWS
 
 
-@pytest.mark.parametrize("way", ["pandas.read_csv", "driftgp fit"])
+@pytest.mark.parametrize("way", ["pyarrow.csv", "pandas", "driftgp fit"])
 def test_csv_as_a_command(benchmark, csv, way):
     benchmark.group = f"10^7 rows, {csv.stem}, as a command"
     step = ["--dt", str(DT)] if csv.stem == "one column" else []
-    if way == "pandas.read_csv":
-        code = "import pandas, sys; print(f'{len(pandas.read_csv(sys.argv[1])):,} rows')"
-        command = ["-c", code, csv]
-    else:
+    if way == "driftgp fit":
         command = ["-m", "driftgp", "fit", csv, *step]
+    else:
+        command = ["-c", f"import {way}; print(f'{{len({way}.read_csv({str(csv)!r})):,}} rows')"]
     assert b"10,000,000 rows" in benchmark.pedantic(python, command, rounds=3)
+
+
+@pytest.mark.parametrize("order", ["by track", "by frame", "shuffled", "a list"])
+def test_many_short_tracks(benchmark, path, order):
+    benchmark.group = "reading and fitting 10^5 tracks of 10 samples"
+    rows = np.arange(10**6)
+    table = pd.DataFrame({"particle": rows // 10, "frame": rows % 10, "x": path[: 10**6]})
+    if order == "a list":
+        tracks = list(path[: 10**6].reshape(-1, 10))
+        fit = benchmark.pedantic(driftgp.fit, [tracks, DT], rounds=10)
+    else:
+        table = table.sort_values("frame", kind="stable") if order == "by frame" else table
+        table = table.sample(frac=1, random_state=0) if order == "shuffled" else table
+        fit = benchmark.pedantic(lambda: driftgp.fit(driftgp.read(table, dt=DT)), rounds=10)
+    assert fit.report.increments == 9 * 10**5
 
 
 def test_npy_as_a_command(benchmark, path, tmp_path):

@@ -235,3 +235,20 @@ def test_the_membrane_tracks(real_data):
     recording = driftgp.read(real_data / "membrane_tracks.txt", "xPos", rate=30)
     assert len(recording.tracks) == 7529
     assert np.nanmean(np.diff(recording.x) ** 2) * 30 / 2 == pytest.approx(4.34, rel=0.02)
+
+
+@pytest.mark.parametrize("dt", [None, DT])
+def test_rows_that_take_turns_are_told_from_a_rounded_clock(dt):
+    stamps = np.arange(WIDE.size) // len(WIDE)
+    with pytest.raises(InputError, match="take turns"):
+        driftgp.read(pd.DataFrame({"t": stamps, "x": WIDE.T.ravel()}), dt=dt)
+    x = MODELS["ou"].simulate(WIDE.size, DT)
+    np.testing.assert_array_equal(driftgp.read(pd.DataFrame({"t": stamps, "x": x}), dt=dt).x, x)
+
+
+def test_columns_that_only_look_like_tracks_or_values():
+    counts = driftgp.read(pd.DataFrame({"time": range(6), "cell": [3, 4, 4, 5, 4, 3]}))
+    assert (counts.x.tolist(), counts.tracks) == ([3, 4, 4, 5, 4, 3], None)
+    assert_tracks(driftgp.read(LONG.assign(time=DT * LONG.frame), dt=DT))
+    with pytest.raises(InputError, match="no columns"):
+        driftgp.read(pd.DataFrame())

@@ -78,7 +78,8 @@ def lay_end_to_end(
     if len(repeats) > max(3, MOST_REPEATS * len(x)):
         raise InputError(
             f"{len(repeats):,} of {len(x):,} rows repeat a time of their recording, the first at "
-            f"{place(row(repeats[0]))}; name every column that tells recordings apart in `track=`"
+            f"{place(row(repeats[0]))}; set `track=` to every column that tells recordings apart, "
+            "or to none if there is only one"
         )
     if len(firsts) + len(repeats) == len(x):
         raise InputError("each of its recordings has one sample only; see `track=`")

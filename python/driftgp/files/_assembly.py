@@ -25,6 +25,10 @@ Timed = dict[str, Any]
 """The fields of a `Recording` that hold its samples and their times."""
 
 
+class MixedSeries(InputError):
+    """A fault of the times that a given step does not overrule."""
+
+
 def assemble(
     table: Table, choice: Choice, samples: Samples, dt: float | None, unit: str | None
 ) -> Timed:
@@ -43,7 +47,7 @@ def assemble(
         )
     if dt is None:
         return _on_own_clock(table, choice, samples, unit)
-    return _on_given_step(table, choice, samples, dt) | {"dt": dt, "t": None, "time_unit": unit}
+    return _on_given_step(table, choice, samples) | {"dt": dt, "t": None, "time_unit": unit}
 
 
 def _stated_step(table: Table, choice: Choice, unit: str | None) -> tuple[float | None, str | None]:
@@ -99,20 +103,25 @@ def _on_own_clock(table: Table, choice: Choice, samples: Samples, unit: str | No
     _split_runs(table, choice, samples)
     if samples.labels:
         return _as_tracks(table, choice, samples, unit)
+    if choice.track != "none" and unit != "year" and _are_interleaved(samples):
+        raise MixedSeries(
+            "its rows take turns between several series at each time; set `track=` to the column "
+            "that tells them apart, or to none if they are one"
+        )
     clock = resolve_times(samples.stamps, unit=unit, age=choice.age, place=samples.place)
     table.notes += clock.notes
     x = clock.arrange(samples.x, allocate)
     return {"x": x, "dt": clock.dt, "t": clock.t, "time_unit": clock.unit, "clock": clock}
 
 
-def _on_given_step(table: Table, choice: Choice, samples: Samples, dt: float) -> Timed:
+def _on_given_step(table: Table, choice: Choice, samples: Samples) -> Timed:
     """A step overrules that of the file's times, but not their order or their gaps."""
     name, x, stamps = label(table.columns, *choice.times[:1]), samples.x, samples.stamps
     assert stamps is not None
     try:
         timed = _on_own_clock(table, choice, samples, None)
     except InputError as error:
-        if samples.labels or "`track=`" in str(error):
+        if samples.labels or isinstance(error, MixedSeries):
             raise
         table.warnings.append(
             f"The times in {name} are out of order, repeated or missing, but the rows were taken "
@@ -218,7 +227,7 @@ def _split_runs(table: Table, choice: Choice, samples: Samples) -> None:
     labelled = any(column.kind == "text" for column in table.columns)
     if labelled and not table.restarts and choice.track != "any":
         remedy = "set `track=` to the column that tells the series apart, or to any"
-        refuse(table.columns, f"its times start again at {samples.place(falls[0])}; {remedy}")
+        raise MixedSeries(f"its times start again at {samples.place(falls[0])}; {remedy}")
     kept, begins = np.ones(len(stamps), bool), np.zeros(len(stamps), np.intp)
     begins[falls] = 1
     for start, fall in zip([0, *falls], falls, strict=False) if table.restarts else ():
@@ -232,6 +241,21 @@ def _split_runs(table: Table, choice: Choice, samples: Samples) -> None:
     if lost := len(kept) - np.count_nonzero(kept):
         table.notes.append(f"Rows left out because a restart repeats their times: {lost:,}.")
         samples.keep(kept)
+
+
+def _are_interleaved(samples: Samples) -> bool:
+    """Whether rows that share a stamp are less alike than those one stamp apart.
+
+    Otherwise such stamps are of a faster clock, and rounded. Years may repeat their seasons.
+    """
+    assert samples.stamps is not None
+    stamps, x = samples.stamps[:10_000], samples.x[:10_000].astype(float)
+    sizes = np.diff(np.flatnonzero(stamps[1:] != stamps[:-1]))
+    if len(sizes) < 4 or (size := int(np.median(sizes))) < 2:
+        return False
+    return bool(
+        np.nansum(np.abs(x[size:] - x[:-size])) < 0.6 * np.nansum(np.abs(np.diff(x, axis=0)))
+    )
 
 
 def _falls(stamps: NDArray[Any]) -> NDArray[np.intp]:

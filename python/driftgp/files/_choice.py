@@ -41,7 +41,8 @@ class Choice:
 
 def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, age: bool) -> Choice:
     """The columns to load. Whatever the user did not say is noted on the table."""
-    columns = table.columns
+    if not (columns := table.columns):
+        raise InputError("it has no columns")
     choice = Choice(_find_all(columns, column, "column"), _find_all(columns, time, "time"))
     choice.age, choice.track = age, track
     free = [k for k, each in enumerate(columns) if k not in choice.values + choice.times]
@@ -49,10 +50,9 @@ def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, a
         choice.shape = "rows" if (track == "rows") != table.turned else "columns"
     elif track in (None, "any"):
         choice.tracks = [k for k in free if _headings.names_tracks(columns[k])]
-        if not choice.values and all(
-            columns[k].kind != "number" for k in {*free} - {*choice.tracks}
-        ):
-            choice.tracks = []  # then it holds the values
+        rest = (columns[k] for k in free if k not in choice.tracks)
+        if not choice.values and not any(_may_hold_values(each) for each in rest):
+            choice.tracks = []  # as in a table of times and counts of "cell"
     elif track != "none":
         choice.tracks = _find_all(columns, track, "track")
     if not choice.values and choice.shape == "long" and _holds_months(columns):
@@ -136,7 +136,7 @@ def _evident_time(
     columns: Sequence[Column], free: list[int], choice: Choice, dt: float | None
 ) -> list[int]:
     """The columns that, by their kind or else their name, hold times."""
-    frames = [k for k in free if counts_frames(columns[k])][:1]
+    frames = [k for k in free if counts_frames(columns[k]) and choice.track != "none"][:1]
     numeric = [k for k in free if columns[k].kind == "number"]
     signs = (is_time_name, is_before_present, *[is_age] * choice.age)
     named = [k for k in numeric if any(sign(columns[k]) for sign in signs)]
@@ -163,6 +163,11 @@ def _finer_times(columns: Sequence[Column], time: int) -> list[int]:
     return found[1:] if found[:1] == [time] else []
 
 
+def _may_hold_values(column: Column) -> bool:
+    clock = counts_frames(column) or is_time_name(column)
+    return column.kind in ("number", "missing") and not clock
+
+
 def _holds_months(columns: Sequence[Column]) -> bool:
     """Whether the rows are years, each followed by its twelve months."""
     years = columns[0].numbers()
@@ -177,7 +182,7 @@ def _choose_values(table: Table, choice: Choice, free: list[int], dt: float | No
     columns = table.columns
     counts = columns[0].examples[:3] in (("0", "1", "2"), ("1", "2", "3"))
     is_index = counts and not columns[0].names and all(each.names for each in columns[1:])
-    free = [k for k in free if (k or not is_index) and not counts_frames(columns[k])] or free
+    free = [k for k in free if (k or not is_index) and _may_hold_values(columns[k])] or free
     numeric = [k for k in free if columns[k].kind == "number"]
     # A column may be empty for as far as the file has been seen.
     numeric = numeric or [k for k in free if columns[k].kind == "missing" and columns[k].names]

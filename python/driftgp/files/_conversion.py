@@ -140,13 +140,18 @@ def _in_form(cells: Any, form: DateForm, order: str) -> NDArray[np.datetime64]:
         before, fraction, after = parts.flatten()
         cells, shift = pc.binary_join_element_wise(before, after, ""), shift + _fraction(fraction)
     spelled = form.strptime.replace("%1", f"%{order[0]}").replace("%2", f"%{order[1]}")
-    read = to_numpy(pc.strptime(cells, spelled, "us", error_is_null=True), "M8[us]")
+    parsed = pc.strptime(cells, spelled, "us", error_is_null=True)
+    read = to_numpy(parsed, "M8[us]").copy()
+    # %Y also takes a year of two digits, and before Arrow 27 the 31st of April is the 1st of May.
+    read[read < np.datetime64("0100")] = np.datetime64("NaT", "us")
+    early = np.flatnonzero(to_numpy(pc.day(parsed).cast(pa.float64()), "f8") <= 3)
+    for day in ("29", "30", "31") if "%d" in spelled and len(early) else ():
+        late = pc.strptime(cells.take(early), spelled.replace("%d", day), "s", error_is_null=True)
+        read[early[np.asarray(late.is_valid())]] = np.datetime64("NaT", "us")
     if "Q" in spelled:  # the quarter was read as a month
-        read = (read.astype("M8[M]") + 2 * (read.astype("M8[M]") - read.astype("M8[Y]"))).astype(
-            read.dtype
-        )
-    # %Y also takes a year of two digits, which belongs to another form.
-    return np.where(read < np.datetime64("0100"), np.datetime64("NaT", "us"), read + shift)
+        months = read.astype("M8[M]")
+        read[:] = months + 2 * (months - read.astype("M8[Y]"))
+    return read + shift
 
 
 def _fraction(digits: Any) -> NDArray[np.timedelta64]:

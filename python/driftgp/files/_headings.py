@@ -15,7 +15,7 @@ _TIME = re.compile(
     r"(t|tt|times?|timestamp|date|datetime|year|seconds?|elapsed(?:[ _]time)?|position_t|x-axis)"
     r"(?:[ _/]+(\w+)|[ _/]*[(\[]\s*([^)\]]*?)\s*[)\]])?"
 )
-_NO_UNIT = re.compile(r"utc|gmt|local|unix|epoch|posix|ce|ad|decimal|.*[:/].*")
+_NO_UNIT = re.compile(r"utc|gmt|local|unix|epoch|posix|ce|ad|decimal|(cal )?(bp|b2k)|.*[:/].*")
 _BEFORE_PRESENT = re.compile(r"(?<![a-z])([km]?a|[km]?yrs?)?(bp|b2k|before present)(?![a-z])")
 _NUMBERED = r"(?:[ _.]?(?:id|no\.?|nr|n°|#|number|index))?"
 _FRAME = re.compile(rf"(?:frames?|slice){_NUMBERED}")
@@ -79,7 +79,7 @@ def stated_unit(column: Column) -> str | None:
         word = bracketed[1] if bracketed else suffix[0] if suffix else name
         if unit_name(word) in SECONDS_IN and (len(name) > 1 or name == "s"):
             return unit_name(word)
-        if bracketed and not _NO_UNIT.fullmatch(word):
+        if (bracketed or name in (f"t/{word}", f"time/{word}")) and not _NO_UNIT.fullmatch(word):
             unknown = unknown or printable(word.removesuffix("s") if len(word) > 4 else word)
     years = r"(?<![a-z])([km]?(?:yrs?|years?)|[km]a)(?:bp|b2k)?(?![a-z])"
     found = re.search(years, fold(" ".join(column.names)))

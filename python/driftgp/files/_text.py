@@ -90,7 +90,7 @@ class TextTable(ArrowTable):
             values, line = numbers(cells, decimal), np.repeat(np.arange(len(lines)), counts)
             bad = unreadable(cells, [values])
             used = (np.bincount(line, 1.0 * np.isfinite(values) - bad) > 0) & ~_are_comments(lines)
-            names = cells.take(pa.array(starts, mask=~bad[starts])).filter(used)
+            names = cells.take(pa.array(starts[used], mask=~bad[starts[used]]))
             self.row_names += names[:_FEW_LINES].to_pylist()
             keep = used[line]
             keep[starts] &= ~bad[starts]
@@ -271,11 +271,12 @@ def _count_lines(block: bytes) -> int:
 def _kept(values: Any, cut: NDArray[np.bool_], skipped: NDArray[np.bool_]) -> Any:
     if isinstance(values, np.ndarray):
         return np.where(cut, np.array(None, values.dtype), values)[~skipped]
-    return values.filter(~skipped)
+    return values.take(np.flatnonzero(~skipped))
 
 
 def _refuse_late_comma(cells: Any, column: int) -> None:
-    for cell in cells.filter(matches(cells, ",") & matches(cells, "|".join(NUMBER.values())))[:1]:
+    late = matches(cells, ",") & matches(cells, "|".join(NUMBER.values()))
+    for cell in cells.take(np.flatnonzero(late)[:1]):
         raise InputError(
             f"column {column + 1} starts with whole numbers and goes on with {cell}; "
             "set `decimal=` to ',' or '.'"
