@@ -151,7 +151,7 @@ def _in_form(cells: Any, form: DateForm, order: str) -> NDArray[np.datetime64]:
     if "Q" in spelled:  # the quarter was read as a month
         months = read.astype("M8[M]")
         read[:] = months + 2 * (months - read.astype("M8[Y]"))
-    return read + shift
+    return np.asarray(read + shift)
 
 
 def _fraction(digits: Any) -> NDArray[np.timedelta64]:
