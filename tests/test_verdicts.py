@@ -15,7 +15,8 @@ import driftgp
 import faults
 from driftgp.cli._messages import advice
 from faults import DT
-from models import MODELS
+from known import known_fit
+from models import MODELS, Model
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftgp.ModelWarning")
 OU, WELL = MODELS["ou"], MODELS["double_well"]
@@ -197,6 +198,19 @@ def test_a_frozen_sensor_is_a_gap_here_too(ou_fit):
     diagnosis = with_fields(ou_fit, frozen_run=20.0).diagnose(x, 0.1)
     assert diagnosis.ok
     assert diagnosis.increments == pytest.approx(4600, abs=3)
+
+
+@pytest.mark.parametrize(("current", "wells"), [(0.0, 3), (1.5, 1)])
+def test_a_phase_is_judged_on_its_circle(current, wells):
+    """One well lies across the seam, and a current keeps the phase turning."""
+    model = Model("", lambda x: current + 1.2 * np.sin(wells * x), np.ones_like, x0=0.0)
+    fit = with_fields(known_fit(model, (-np.pi, np.pi), periodic=True), step=0.1)
+    fit = with_fields(fit, report=fit.__getstate__()["state"]["report"] | {"increments": 10**9})
+    unwrapped = driftgp.simulate(model.drift, 1.0, 60_000, 0.1, 0.0, seed=0)
+    diagnosis = fit.diagnose(unwrapped % (2 * np.pi), 0.1)
+    assert (codes(diagnosis), trusts(diagnosis)) == ([], ("holds",) * 3)
+    assert fit.diagnose(unwrapped, 0.1).crossings[0].counted == diagnosis.crossings[0].counted
+    assert fit.diagnose(unwrapped, 0.3).time_scale.off_by == pytest.approx(3, rel=0.25)
 
 
 def test_the_picture_shows_each_verdict(ou_fit):

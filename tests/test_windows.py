@@ -45,6 +45,14 @@ def test_a_sliding_mean_is_neither_noise_nor_a_falling_rate(rate, noise):
     assert windows.trend().p_value > 0.01
 
 
+def test_a_moving_state_with_hardly_any_memory_keeps_its_rate():
+    x = relaxing(28_000, 3.0, 0) + np.linspace(0, 24, 28_000)
+    table = driftgp.fit_windows(x, 1.0, 3500, 3500).table()
+    assert covered(table, "restoring_rate", 3.0) >= 0.75
+    assert covered(table, "diffusion", np.sqrt(6)) >= 0.75
+    assert table["restoring_rate_low"].min() > 1.5
+
+
 def test_windows_that_show_another_sensor_get_their_own():
     x = np.append(relaxing(36_000, 0.1, 0), relaxing(3000, 0.1, 1, noise=0.6))
     windows = driftgp.fit_windows(x, 1.0, 3000, 3000)

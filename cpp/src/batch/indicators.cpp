@@ -42,7 +42,7 @@ double mean_state(const Fit& fit) {
   if (!fit.period) return over_bins(fit, [&](std::size_t i) { return fit.bins[i].x; });
   const double radian = *fit.period / (2 * std::numbers::pi);
   const auto point = [&](std::size_t i) { return std::polar(1., fit.bins[i].x / radian); };
-  return on_domain(fit, radian * std::arg(over_bins(fit, point)));
+  return in_turn(fit, radian * std::arg(over_bins(fit, point)));
 }
 
 // The mean of a′ over a bin is the slope of its chord.

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "batch/attempt.hpp"
+#include "batch/indicators.hpp"
 #include "diagnose/series.hpp"
 #include "diagnose/slice.hpp"
 
@@ -29,7 +30,28 @@ double evidence(const Fit& fit, double increments) {
   return fit.log_likelihood - (increments - used) / fit.lag * entropy;
 }
 
+void measure_memory(MovingState& moving, std::span<const double> x, double mean, const Fit& plain) {
+  RunningMean squares, products;
+  for (std::size_t i = 0, j = plain.lag; j < x.size(); ++i, ++j) {
+    if (std::isnan(x[i] + x[j])) continue;
+    squares.add(std::pow(x[i] - mean, 2)), products.add((x[i] - mean) * (x[j] - mean));
+  }
+  moving.variance = squares.mean() - std::pow(plain.measurement_noise, 2);
+  moving.correlation = {products.mean() / moving.variance,
+                        products.estimate().error / moving.variance};
+}
+
 }  // namespace
+
+Features linear_features(const MovingState& moving, double step, double level) {
+  const auto [correlation, low, high] = band_of(moving.correlation, level);
+  if (!(moving.variance > 0 && high > 0)) return {};
+  const auto rate = [&](double share) { return -std::log(std::clamp(share, 0., 1.)) / step; };
+  const auto b = [&](double share) { return std::sqrt(2 * rate(share) * moving.variance); };
+  const double value = correlation > 0 ? correlation : NAN;
+  return {.restoring_rate = {rate(value), rate(high), rate(low)},
+          .diffusion = {b(value), b(high), b(low)}};
+}
 
 // With Welford's sums.
 Line::Line(const Recording& samples, const Fit& fit, std::optional<double> missing) {
@@ -72,6 +94,7 @@ std::optional<MovingState> fit_moving_state(const Recording& samples, const Fit&
   MovingState moving{line.slope, attempt_fit(Recording{level, samples.dt, samples.t}, options,
                                              Sampling{plain.lag}, execution)};
   const Fit* fit = std::get_if<Fit>(&moving.outcome);
+  measure_memory(moving, level, line.mean, plain);
   if (!fit) return moving;
 
   // Hops between wells look like a trend too, but taking it out blurs the wells and fits worse.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "diagnose/residuals.hpp"
 #include "driftgp/batch.hpp"
 
 namespace driftgp::detail {
@@ -26,7 +27,14 @@ std::vector<double> levelled(const Recording& samples, const Line& line, double 
 struct MovingState {
   double speed = 0;
   Outcome outcome;  ///< Of the samples less that steady movement, about the same mean.
+  /// Of those samples: their variance, less the sensor's, and its share that lasts over one step.
+  double variance = 0;
+  Estimate correlation{};
 };
+
+/// The rate and b of the linear process that has this variance and correlation. They stand in where
+/// there is too little memory for a fit; the band is open above if there may be none.
+Features linear_features(const MovingState&, double step, double level);
 
 /// A fit about a steadily moving state, if that explains the samples clearly better than `plain`,
 /// their fit about a fixed one, whose restoring rate is `rate`. It is refused if nothing but the

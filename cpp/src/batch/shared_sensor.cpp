@@ -19,12 +19,12 @@ constexpr std::size_t most_pairs = 1 << 14;
 /// In standard errors: chance passes it in one window of 400.
 constexpr double clear_evidence = 3;
 
-/// The correlation of neighbouring increments over `lag` samples.
-Estimate neighbour_correlation(const Recording& recording, const Fit& fit, std::size_t lag,
-                               std::optional<double> missing) {
+/// The covariance of neighbouring increments over `lag` samples. Noise takes its variance from it.
+Estimate neighbour_covariance(const Recording& recording, const Fit& fit, std::size_t lag,
+                              std::optional<double> missing) {
   if (recording.x.size <= 2 * lag) return {};
   UsableSamples x(fit, recording.x, missing);
-  const auto move = [&](double y) { return fit.period ? std::remainder(y, *fit.period) : y; };
+  const auto move = [&](double y) { return fit.period ? shortest_way(y, *fit.period) : y; };
   double products = 0, squares = 0, count = 0;
   const std::size_t starts = recording.x.size - 2 * lag;
   for_spread_indices(
@@ -34,7 +34,7 @@ Estimate neighbour_correlation(const Recording& recording, const Fit& fit, std::
         if (std::isnan(before + after)) return;
         products += before * after, squares += (before * before + after * after) / 2, ++count;
       });
-  return squares > 0 ? Estimate{products / squares, 1 / std::sqrt(count)} : Estimate{};
+  return squares > 0 ? Estimate{products / count, squares / count / std::sqrt(count)} : Estimate{};
 }
 
 Outcome fit_levelled_tiles(const Recording& recording, std::size_t window, const Fit& whole,
@@ -54,12 +54,20 @@ Outcome fit_levelled_tiles(const Recording& recording, std::size_t window, const
   return attempt_fit(tiles, options, Sampling{sampling.lag}, execution);
 }
 
-}  // namespace
-
+/// Whether two fits give different b, beyond the band of the `freer` one.
 bool diffusions_differ(const Fit& bound, const Fit& freer) {
   const Estimate own = log_diffusion(freer);
   return own.error > 0 &&
          std::abs(log_diffusion(bound).value - own.value) > clear_evidence * own.error;
+}
+
+}  // namespace
+
+bool shows_other_sensor(const Fit& bound, const Fit& freer) {
+  const bool comparable =
+      bound.lag == freer.lag && bound.report.increments == freer.report.increments;
+  const double chi_square = comparable ? 2 * (freer.log_likelihood - bound.log_likelihood) : 0;
+  return chi_square > clear_evidence * clear_evidence || diffusions_differ(bound, freer);
 }
 
 SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const Options& given,
@@ -85,7 +93,7 @@ SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const
   options.measurement_noise =
       given.measurement_noise.value_or(teacher ? teacher->measurement_noise : 0);
   options.exposure = given.exposure.value_or(teacher ? teacher->exposure : 0);
-  correlation_ = neighbour_correlation(recording, *whole_, *sampling.lag, sampling.missing).value;
+  covariance_ = neighbour_covariance(recording, *whole_, *sampling.lag, sampling.missing).value;
   if (!teacher) return;
 
   // With the sensor known, n increments would give log b the variance 1 / 2n.
@@ -100,8 +108,8 @@ SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const
 bool SharedSensor::may_differ(const Recording& window) const {
   if (!whole_) return false;
   const auto [value, error] =
-      neighbour_correlation(window, *whole_, *sampling.lag, sampling.missing);
-  return std::abs(value - correlation_) > clear_evidence * error;
+      neighbour_covariance(window, *whole_, *sampling.lag, sampling.missing);
+  return std::abs(value - covariance_) > clear_evidence * error;
 }
 
 }  // namespace driftgp::detail

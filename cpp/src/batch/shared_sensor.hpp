@@ -16,7 +16,7 @@ struct SharedSensor {
   SharedSensor(const Recording&, std::size_t window, const Options&, const Sampling&,
                const Execution&);
 
-  /// Whether neighbouring increments of a window are correlated unlike those of the recording, as
+  /// Whether neighbouring increments of a window covary unlike those of the recording, as
   /// they would be under another sensor.
   bool may_differ(const Recording& window) const;
 
@@ -28,10 +28,11 @@ struct SharedSensor {
 
  private:
   std::optional<Fit> whole_;
-  double correlation_ = 0;
+  double covariance_ = 0;
 };
 
-/// Whether two fits of the same samples give different b, beyond the band of the `freer` one.
-bool diffusions_differ(const Fit& bound, const Fit& freer);
+/// Whether a fit that is free to learn the sensor is clearly more likely than one that is bound to
+/// the shared sensor, or gives clearly another b.
+bool shows_other_sensor(const Fit& bound, const Fit& freer);
 
 }  // namespace driftgp::detail

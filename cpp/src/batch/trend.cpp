@@ -41,7 +41,7 @@ Trend trend(std::span<const Window> all, const Windowing& windowing) {
   const double half_width = normal_half_width(windowing.level);
   std::vector<Window> windows;
   for (const Window& each : all) {
-    if (std::isfinite(each.restoring_rate.value))
+    if (std::isfinite(each.restoring_rate.value + each.restoring_rate.high))
       windows.push_back(
           {.start = each.start, .time = each.time, .restoring_rate = each.restoring_rate});
   }

@@ -102,7 +102,7 @@ struct WindowFitter {
     return result;
   }
 
-  /// A fit with a sensor and a lag of the window's own, if the shared ones give it a wrong b.
+  /// A fit with a sensor and a lag of the window's own, if the shared ones are wrong for it.
   std::optional<Attempt> departure(const Window& window, const Attempt& usual) const {
     if (!shared.may_differ(samples_of(window))) return {};
     const Sampling free{sampling.lag, sampling.missing, shared.sampling.period};
@@ -110,7 +110,7 @@ struct WindowFitter {
         attempt(window, attempt_fit(samples_of(window), options, free, execution), options);
     const Fit *bound = std::get_if<Fit>(&usual.best()), *freer = std::get_if<Fit>(&own.best());
     // A moving state that only one of the two fits sees is no evidence about the sensor.
-    if (!freer || (usual.moving && !own.moving) || (bound && !diffusions_differ(*bound, *freer)))
+    if (!freer || (usual.moving && !own.moving) || (bound && !shows_other_sensor(*bound, *freer)))
       return {};
     return own;
   }
@@ -139,10 +139,13 @@ struct WindowFitter {
       window.trend = chosen.moving ? chosen.moving->speed : 0;
       if (!window.own_sensor)
         std::ranges::copy(shared.notes, std::back_inserter(plain->report.notes));
-      if (const Fit* best = std::get_if<Fit>(&chosen.best()))
+      if (const Fit* best = std::get_if<Fit>(&chosen.best())) {
         set_indicators(window, *best);
-      else
+      } else {
+        const Features linear = linear_features(*chosen.moving, plain->step, windowing.level);
+        window.restoring_rate = linear.restoring_rate, window.diffusion = linear.diffusion;
         window.doubts.push_back(remark(Code::only_movement));
+      }
     }
     window.outcome = std::move(chosen.plain);
   }

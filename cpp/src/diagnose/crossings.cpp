@@ -85,7 +85,7 @@ Crossings judge_time_scale(Examination& exam) {
     const double counted = count_crossings(data, data.whole(), pair);
     const double simulated = count_crossings(twin, twin.whole(), pair);
     const double expected = share * simulated;
-    const double low = on_domain(exam.fit, pair.low), high = on_domain(exam.fit, pair.high);
+    const double low = in_turn(exam.fit, pair.low), high = in_turn(exam.fit, pair.high);
     exam.diagnosis.crossings.push_back(
         {low, high, counted, expected, std::sqrt(variance * (counted + expected) / 2)});
 

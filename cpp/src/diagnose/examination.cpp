@@ -17,11 +17,11 @@ Interval durations(const Series& series) {
 }  // namespace
 
 Twins::Twins(const Fit& fit, const Series& series, const Execution& execution)
-    : forecast(fit, durations(series)),
-      twin_series(simulate_twin(fit, forecast, series, execution)),
+    : predictor(fit, durations(series)),
+      twin_series(simulate_twin(fit, predictor, series, execution)),
       edges(quantiles(series.x, Residuals::bands)),
-      data(series, forecast, edges),
-      twin(twin_series, forecast, edges) {}
+      data(series, predictor, edges),
+      twin(twin_series, predictor, edges) {}
 
 bool Examination::scales_agree() const {
   const double squares = data.predict_ahead(1).spread.value / twin.predict_ahead(1).spread.value;

@@ -18,7 +18,7 @@ struct Twins {
   Twins(const Fit&, const Series&, const Execution&);
   Twins(const Twins&) = delete;
 
-  Forecast forecast;
+  Predictor predictor;
   Series twin_series;
   std::vector<double> edges;  ///< Between the bands of x.
   Residuals data, twin;

@@ -55,12 +55,12 @@ Values distribution(std::span<const double> x, std::span<const double> edges) {
 
 /// Noise widens the histogram and exposure narrows it. The narrower side is blurred to match the
 /// other, which unlike sharpening is stable: `sign` is 1 for the process, and -1 for a recording.
-Values blurred(Values x, double sign, const Fit& fit, const Forecast& forecast) {
+Values blurred(Values x, double sign, const Fit& fit, const Predictor& predictor) {
   if (sign > 0 ? fit.measurement_noise == 0 : fit.exposure == 0) return x;
   Random random(0, Stream::twin, 1);
   for (double& value : x) {
-    const double variance = sign * forecast.sensor_variance(forecast.place(value));
-    if (variance > 0) value = on_domain(fit, value + std::sqrt(variance) * random.normal());
+    const double variance = sign * predictor.sensor_variance(predictor.place(value));
+    if (variance > 0) value = in_turn(fit, value + std::sqrt(variance) * random.normal());
   }
   return x;
 }
@@ -129,16 +129,16 @@ std::size_t widest_gap(const Values& first, const Values& second) {
 
 void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& execution) {
   const Fit& fit = exam.fit;
-  const Forecast& forecast = exam.wide.forecast;
+  const Predictor& predictor = exam.wide.predictor;
   const Series& series = exam.wide.data.series;
-  const StationaryLaw law(fit, forecast.grid(), execution);
-  const Values x = blurred(series.x, -1, fit, forecast), edges = bin_edges(x);
+  const StationaryLaw law(fit, predictor.grid(), execution);
+  const Values x = blurred(series.x, -1, fit, predictor), edges = bin_edges(x);
   const Values observed = distribution(x, edges);
-  const Values expected = distribution(blurred(law.draws(), 1, fit, forecast), edges);
+  const Values expected = distribution(blurred(law.draws(), 1, fit, predictor), edges);
 
   const double time = std::reduce(series.step.begin(), series.step.end());
   const double recordings = series.parts.size();
-  const Stencil& rates = forecast.generator().whole;
+  const Stencil& rates = predictor.generator().whole;
   const std::size_t nodes = rates.below.size();
   const Resolvent half_the_time({rates.below.data(), nodes}, {rates.above.data(), nodes},
                                 time / recordings / 2);
@@ -162,7 +162,7 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   const double scatter = std::ranges::max(scatter_of_blocks(x, edges));
   // Recordings that start far from equilibrium have not the stationary histogram, but the twin's.
   const auto is_unsettled = [&] {
-    const Values twin = distribution(blurred(exam.wide.twin_series.x, -1, fit, forecast), edges);
+    const Values twin = distribution(blurred(exam.wide.twin_series.x, -1, fit, predictor), edges);
     return std::abs(observed[k] - twin[k]) < gap / 2;
   };
   const Departure mismatch{gap, chance * std::sqrt(exam.inflation(exam.wide.data)),

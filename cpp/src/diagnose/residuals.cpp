@@ -16,17 +16,17 @@ constexpr double negligible_sensor = 0.002;
 double capped_square(double residual) { return std::min(residual * residual, 25.); }
 
 /// Forecasts that look up a duration only when it changes.
-class Forecaster {
+class CachedPredictor {
  public:
-  explicit Forecaster(const Forecast& forecast) : forecast_(forecast) {}
+  explicit CachedPredictor(const Predictor& predictor) : predictor_(predictor) {}
 
-  Forecast::Moments operator()(Place place, double duration) {
-    if (std::abs(duration - last_) > 1e-6 * duration) rung_ = forecast_.rung(last_ = duration);
-    return forecast_(place, rung_, duration);
+  Predictor::Moments operator()(Place place, double duration) {
+    if (std::abs(duration - last_) > 1e-6 * duration) rung_ = predictor_.rung(last_ = duration);
+    return predictor_(place, rung_, duration);
   }
 
  private:
-  const Forecast& forecast_;
+  const Predictor& predictor_;
   double last_ = 0;
   Place rung_{};
 };
@@ -42,25 +42,26 @@ Estimate autocorrelation(std::span<const double> values, std::size_t lag) {
   return {products.sum() / power, std::sqrt(products.square().sum()) / power};
 }
 
-Residuals::Residuals(const Series& samples, const Forecast& forecast, std::span<const double> edges)
+Residuals::Residuals(const Series& samples, const Predictor& predictor,
+                     std::span<const double> edges)
     : series(samples),
       raw(series.size()),
       tame(series.size()),
       band(series.size()),
-      forecast_(forecast),
+      predictor_(predictor),
       places_(series.size()),
       times_(series.size()),
       travel_(series.size()),
       links_ahead_(series.size()) {
-  Forecaster predict(forecast);
-  for (std::size_t i = 0; i < series.size(); ++i) places_[i] = forecast.place(series.x[i]);
-  const Place typical = forecast.place(edges[bands / 2 - 1]);
+  CachedPredictor predict(predictor);
+  for (std::size_t i = 0; i < series.size(); ++i) places_[i] = predictor.place(series.x[i]);
+  const Place typical = predictor.place(edges[bands / 2 - 1]);
   const double step = series.long_step();
-  has_sensor_ = std::abs(forecast.sensor_variance(typical)) >
+  has_sensor_ = std::abs(predictor.sensor_variance(typical)) >
                 negligible_sensor * predict(typical, step).variance;
   for (std::size_t i = 0; i < series.size(); ++i) {
     if (!series.linked(i)) continue;
-    const Forecast::Moments moments = predict(places_[i], series.step[i]);
+    const Predictor::Moments moments = predict(places_[i], series.step[i]);
     raw[i] = (series.move(i) - moments.mean) / deviation(places_[i], moments);
     travel_[i + 1] = travel_[i] + series.move(i);
     band[i] =
@@ -88,17 +89,17 @@ Residuals::Residuals(const Series& samples, const Forecast& forecast, std::span<
   }
 }
 
-double Residuals::deviation(Place start, Forecast::Moments moments) const {
+double Residuals::deviation(Place start, Predictor::Moments moments) const {
   // The sensor enters at both ends. Averaging over a whole step leaves two thirds of its variance.
   const double sensed =
-      forecast_.sensor_variance(start) * (1 + moments.sensitivity * moments.sensitivity);
+      predictor_.sensor_variance(start) * (1 + moments.sensitivity * moments.sensitivity);
   return std::sqrt(moments.variance + std::max(sensed, -moments.variance / 2));
 }
 
 Residuals::Horizon Residuals::predict_ahead(std::size_t steps) const {
   // Windows overlap by half, so errors come from batches of them where those are larger.
   constexpr int batch_size = 16;
-  Forecaster predict(forecast_);
+  CachedPredictor predict(predictor_);
   RunningMean spreads, scores, signals, spread_batch, score_batch, spread_batches, score_batches;
   // This many windows give the size of the errors to 0.6%.
   constexpr std::size_t enough = 1 << 14;
@@ -106,7 +107,7 @@ Residuals::Horizon Residuals::predict_ahead(std::size_t steps) const {
   for (std::size_t i = 0; i < series.size(); i += spacing) {
     if (links_ahead_[i] < steps) continue;
     const double duration = times_[i + steps] - times_[i];
-    const Forecast::Moments moments = predict(places_[i], duration);
+    const Predictor::Moments moments = predict(places_[i], duration);
     const double inverse = 1 / deviation(places_[i], moments);
     const double miss = (travel_[i + steps] - travel_[i] - moments.mean) * inverse;
     const double predicted =

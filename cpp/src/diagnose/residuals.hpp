@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "diagnose/forecast.hpp"
+#include "diagnose/predictor.hpp"
 #include "diagnose/series.hpp"
 #include "support/interval.hpp"
 
@@ -43,7 +43,7 @@ class Residuals {
   static constexpr std::size_t bands = 8;
 
   /// `edges` lie between the bands. The series and the forecast must outlive this.
-  Residuals(const Series&, const Forecast&, std::span<const double> edges);
+  Residuals(const Series&, const Predictor&, std::span<const double> edges);
 
   struct Horizon {
     Estimate spread;  ///< The mean squared residual.
@@ -65,14 +65,14 @@ class Residuals {
   std::array<RunningMean, bands> means{}, squares{};
 
  private:
-  double deviation(Place start, Forecast::Moments) const;
+  double deviation(Place start, Predictor::Moments) const;
   /// The sample that tells where increment i starts. A noisy sample shares its error with its own
   /// increment, so the one before it speaks instead.
   std::size_t witness(std::size_t i) const {
     return i - (has_sensor_ && i > 0 && series.linked(i - 1));
   }
 
-  const Forecast& forecast_;
+  const Predictor& predictor_;
   bool has_sensor_ = false;
   std::vector<Place> places_;
   std::vector<double> times_, travel_;  ///< Since the start of the run.

@@ -69,7 +69,7 @@ class Reader {
 double UsableSamples::operator[](std::size_t i) {
   const double x = raw(i);
   if (std::isinf(x)) refuse_infinite(i);
-  return contains(fit_.inliers, x) && !is_frozen(i, x) ? on_domain(fit_, x) : NAN;
+  return contains(fit_.inliers, x) && !is_frozen(i, x) ? in_turn(fit_, x) : NAN;
 }
 
 double UsableSamples::raw(std::size_t i) const {

@@ -7,7 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "driftgp/fit.hpp"
+#include "answers/landscape.hpp"
+#include "support/circle.hpp"
 
 namespace driftgp::detail {
 
@@ -30,7 +31,7 @@ struct Series {
   bool linked(std::size_t i) const { return step[i] > 0; }
   /// From sample i to the next; for an angle, the short way round.
   double move(std::size_t i) const {
-    return period ? std::remainder(x[i + 1] - x[i], *period) : x[i + 1] - x[i];
+    return period ? shortest_way(x[i + 1] - x[i], *period) : x[i + 1] - x[i];
   }
   Part whole() const { return {0, size()}; }
   std::size_t increments() const;
@@ -70,11 +71,6 @@ enum class ShortGaps { end_runs, bridged };
 /// to span a long recording at a bounded cost. Throws InputError.
 Series gather(const Fit&, std::span<const Recording>, std::optional<double> missing,
               std::size_t stride, ShortGaps);
-
-/// x, or for an angle its value within the fit's domain.
-inline double on_domain(const Fit& fit, double x) {
-  return fit.period ? x - *fit.period * std::floor((x - fit.domain.low) / *fit.period) : x;
-}
 
 /// Ends the runs at samples outside `range`, and returns the share of such samples.
 double cut_outside(Series&, Interval range);

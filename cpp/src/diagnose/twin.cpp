@@ -38,7 +38,7 @@ class Follower {
 
 }  // namespace
 
-Series simulate_twin(const Fit& fit, const Forecast& forecast, const Series& data,
+Series simulate_twin(const Fit& fit, const Predictor& predictor, const Series& data,
                      const Execution& execution) {
   Follower follower(fit, data.long_step(), execution);
   Random random(0, Stream::twin);
@@ -50,21 +50,21 @@ Series simulate_twin(const Fit& fit, const Forecast& forecast, const Series& dat
     if (open < step) x = follower.advance(x, step - open, random);
     if (!(open > 0)) return x;
     const double start = std::exchange(x, follower.advance(x, open, random));
-    const double move = fit.period ? std::remainder(x - start, *fit.period) : x - start;
+    const double move = fit.period ? shortest_way(x - start, *fit.period) : x - start;
     return start + move / 2 +
-           forecast.diffusion(forecast.place(x)) * std::sqrt(open / 12) * random.normal();
+           predictor.diffusion(predictor.place(x)) * std::sqrt(open / 12) * random.normal();
   };
   do {
     for (std::size_t i = 0; i < data.size(); ++i) {
       const bool follows = i > 0 && data.linked(i - 1);
       if (!follows) x = std::clamp(data.x[i], fit.domain.low, fit.domain.high);
       const double mean = follows ? exposed(data.step[i - 1]) : x;
-      twin.x.push_back(on_domain(fit, mean + fit.measurement_noise * random.normal()));
+      twin.x.push_back(in_turn(fit, mean + fit.measurement_noise * random.normal()));
     }
     twin.step.insert(twin.step.end(), data.step.begin(), data.step.end());
   } while (twin.size() < std::clamp(repeats * data.size(), shortest_twin, longest_twin));
   // A twin that runs ahead of a transient recording may come to rest at an end of the domain.
-  const Interval resolved = forecast.resolved();
+  const Interval resolved = predictor.resolved();
   if (contains(resolved, median(data.x))) cut_outside(twin, resolved);
   return twin;
 }

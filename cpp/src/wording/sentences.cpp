@@ -110,8 +110,8 @@ Sentence sentence(Code code) {
               "from that of a random walk; use longer windows"};
     case only_movement:
       return {"only_movement", "",
-              "about its moving state the window could not be fitted, as when each sample is "
-              "independent of the last, so it has no rate"};
+              "about its moving state x has too little memory for a fit, so the rate and b come "
+              "from the correlation of successive samples alone; sample faster"};
 
     case density_agrees:
       return {"density_agrees", "gap chance averaged",

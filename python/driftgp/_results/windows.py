@@ -138,7 +138,10 @@ class Windows(Sequence[Fit | InputError]):
                 f"? In doubt: {len(doubted)} of {len(self)}. In window {doubted[0]}, {reason}."
             )
         if count := self._columns["own_sensor"].sum():
-            lines.append(f"* Fitted with a sensor and a lag of their own: {count} of {len(self)}.")
+            lines.append(
+                f"* Fitted with a sensor and a lag of their own: {count} of {len(self)}. "
+                "A sensor that changes can pass for a change in the rate."
+            )
         return lines
 
     def _with_notes(self) -> Description:

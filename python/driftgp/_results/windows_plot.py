@@ -37,12 +37,23 @@ def plot_windows(windows: Windows, axes: Panels | None) -> Panels:
             if (marked := columns[column] & np.isfinite(value)).any():
                 style: dict[str, Any] = {"color": colour, "mfc": "none", "ms": 5, "label": meaning}
                 panel.plot(time[marked], value[marked], marker, **style)
+        _frame_the_values(panel, value, high - low)
         panel.set_ylabel(label, parse_math=False)
         _label_time(panel, time, unit)
     if axes[0].get_legend_handles_labels()[0]:
         axes[0].legend(fontsize="small", frameon=False)
     axes[0].axhline(0, color="0.4", linewidth=0.8)
+    bottom, top = axes[0].get_ylim()
+    axes[0].set_ylim(min(bottom, -0.03 * top), top)
     return axes
+
+
+def _frame_the_values(panel: Axes, value: NDArray[Any], width: NDArray[Any]) -> None:
+    """Shows every value, but lets a band far wider than the rest run out of the picture."""
+    known = np.isfinite(value + width) & (width > 0)
+    if known.any():
+        margin, (bottom, top) = 2 * np.median(width[known]), panel.get_ylim()
+        panel.set_ylim(max(bottom, np.nanmin(value) - margin), min(top, np.nanmax(value) + margin))
 
 
 def _label_time(panel: Axes, time: NDArray[Any], unit: str | None) -> None:

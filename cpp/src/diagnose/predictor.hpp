@@ -3,22 +3,21 @@
 #include <cmath>
 #include <vector>
 
-#include "driftgp/fit.hpp"
-#include "process/generator.hpp"
+#include "answers/process_grid.hpp"
 #include "support/place.hpp"
 
 namespace driftgp::detail {
 
 /// The mean m and variance v of an increment, by its start and its duration, as a table.
-class Forecast {
+class Predictor {
  public:
-  Forecast(const Fit&, Interval durations);
+  Predictor(const Fit&, Interval durations);
 
   struct Moments {
     double mean, variance;
     double sensitivity;  ///< 1 + m′, the share of an error in the start that remains.
   };
-  Place place(double x) const { return locate(x_, x); }
+  Place place(double x) const { return locate(grid_.x, x); }
   Place rung(double duration) const { return locate(durations_, duration); }
   Moments operator()(Place place, Place rung, double duration) const;
 
@@ -30,13 +29,14 @@ class Forecast {
   }
 
   /// From one end of the domain to the other. On a circle, the last point is the first node again.
-  const std::vector<double>& grid() const { return x_; }
+  const std::vector<double>& grid() const { return grid_.x; }
   /// Where the table is sound: not at an end against which the drift presses x within one cell.
   Interval resolved() const;
   const Generator& generator() const { return generator_; }
 
  private:
-  std::vector<double> x_, b_;
+  ProcessGrid grid_;
+  std::vector<double> b_;
   Generator generator_;
   double noise_, open_time_;
   std::vector<double> durations_;
