@@ -159,6 +159,7 @@ def test_recordings_that_differ_are_no_change_in_time(count, n):
     tracks = [(track - track[0]) * (1 + 0.4 * (k % 2)) for k, track in enumerate(tracks)]
     changes = [each for each in diagnose(tracks, 0.01).findings if each.kind == "change"]
     assert [(each.message.code, each.time) for each in changes] == [("recordings_differ", None)]
+    assert ("too short to fit one by one" in changes[0].advice) == (n == 30)
 
 
 def test_recordings_whose_rates_differ_are_told_apart():

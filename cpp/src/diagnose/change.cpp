@@ -14,6 +14,8 @@ namespace {
 constexpr double noise_that_matters = 0.04;
 /// Periods that differ by this many times chance, on either side of a break, show further changes.
 constexpr double restless_periods = 3;
+/// With fewer increments, the error of a recording's own b is over 7%.
+constexpr double fewest_to_fit = 100;
 /// A recording is searched for a change if it holds this share of the samples.
 constexpr double searched_share = 1. / 32;
 
@@ -179,8 +181,10 @@ std::vector<Departure> check_change(Examination& exam) {
   const bool in_drift = drifts_differ(exam.wide.data) || (!drift && across.drift());
   if (in_drift || in_noise) {
     const bool is_allowed = allowed(in_drift);
-    exam.add(Fault::change, remark(Code::recordings_differ, in_drift, in_noise, is_allowed),
-             remark(Code::advise_many), is_allowed);
+    exam.add(
+        Fault::change, remark(Code::recordings_differ, in_drift, in_noise, is_allowed),
+        remark(Code::advise_many, exam.data.count < fewest_to_fit * exam.data.series.parts.size()),
+        is_allowed);
   }
   if (spread > 0)
     departures.push_back(

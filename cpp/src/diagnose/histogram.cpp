@@ -179,7 +179,7 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   const auto contradiction = landscape_limits.contradict({&mismatch, 1});
   Verdict& verdict = exam.diagnosis.landscape;
   if (explored && contradiction) {
-    verdict = is_unsettled() ? cannot_tell(remark(Code::not_settled)) : *contradiction;
+    verdict = is_unsettled() ? cannot_tell(remark(Code::not_settled, 100 * gap)) : *contradiction;
   } else if (law.in_doubt) {
     verdict = cannot_tell(remark(Code::no_density));
   } else if (!explored) {

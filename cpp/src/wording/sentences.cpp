@@ -131,9 +131,10 @@ Sentence sentence(Code code) {
               "The fitted density is {gap:1}% of the samples from the histogram, but in so short a "
               "time chance moves the histogram by {chance:2}%; the bands allow for that"};
     case not_settled:
-      return {"not_settled", "",
-              "x starts far from equilibrium and has not settled, so its histogram is no test of "
-              "the stationary density"};
+      return {"not_settled", "gap",
+              "The histogram is {gap:2}% of the samples from the stationary density, but so is a "
+              "simulation from the same starts: x has not had time to settle. If it did start in "
+              "equilibrium, the landscape is off by that much"};
     case not_explored:
       return {"not_explored", "",
               "x has not gone back and forth across its range, so its histogram is no test of the "
@@ -281,7 +282,9 @@ Sentence sentence(Code code) {
       return {"advise_windows", "",
               "Follow the change with <fit_windows>, or fit the periods apart"};
     case advise_many:
-      return {"advise_many", "", "Fit each recording on its own, and compare the fits"};
+      return {"advise_many", "short",
+              "{short?They are too short to fit one by one. Sort them by what else you know of "
+              "them, and fit each sort|Fit each recording on its own, and compare the fits}"};
     case advise_defaults:
       return {"advise_defaults", "",
               "Fit this recording with the default scheme, and leave <lag>, <measurement_noise>, "
@@ -292,14 +295,18 @@ Sentence sentence(Code code) {
           "Fit with <lag={lag}> and otherwise the default settings. That was tried, and mends it"};
     case advise_raw_samples:
       return {"advise_raw_samples", "",
-              "No longer lag mends it; fit the samples as they were measured, with their times"};
+              "The longer lags that were tried do not mend it. If the samples were filtered or "
+              "filled in, fit them as they were measured; if x has inertia, model position and "
+              "velocity together"};
     case advise_second_order:
-      return {"advise_second_order", "",
-              "No longer lag mends it. Model position and velocity together, or fit the amplitude; "
-              "if the signal was band-pass filtered, fit the raw one"};
+      return {
+          "advise_second_order", "",
+          "The longer lags that were tried do not mend it. Model position and velocity together, "
+          "or fit the amplitude; if the signal was band-pass filtered, fit the raw one"};
     case advise_caution:
       return {"advise_caution", "",
-              "No longer lag mends it, so use the fit only as far as the verdicts allow"};
+              "The longer lags that were tried do not mend it, so use the fit only as far as the "
+              "verdicts allow"};
   }
   return {};
 }
