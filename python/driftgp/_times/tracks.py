@@ -72,7 +72,8 @@ def lay_end_to_end(
         return samples if order is None else order[samples]
 
     firsts = np.flatnonzero(np.concatenate([[True], track[1:] != track[:-1]]))
-    steps = np.diff(ticks, prepend=ticks[0])  # step k leads to sample k
+    steps = np.empty(len(x), np.intp)  # step k leads to sample k
+    np.subtract(ticks[1:], ticks[:-1], out=steps[1:])
     steps[firsts] = -1
     repeats = np.flatnonzero(steps == 0)
     if len(repeats) > max(3, MOST_REPEATS * len(x)):
@@ -83,7 +84,7 @@ def lay_end_to_end(
         )
     if len(firsts) + len(repeats) == len(x):
         raise InputError("each of its recordings has one sample only; see `track=`")
-    stride = _stride(steps[steps > 0]) if tick else None
+    stride = _stride(steps) if tick else None
     if stride is None:
         spacing = np.minimum(steps, 1)
     else:
@@ -134,7 +135,8 @@ def _sorting(keys: Indices) -> Indices | None:
     if int(keys.max()) >> (63 - bits):
         return np.argsort(keys, kind="stable")
     # Sorting numbers is several times faster than sorting indices, so each carries its index.
-    packed = keys << bits | np.arange(len(keys))
+    packed = keys << bits
+    packed |= np.arange(len(keys), dtype=np.min_scalar_type(-len(keys)))
     packed.sort()
     packed &= (1 << bits) - 1
     return packed
@@ -142,6 +144,9 @@ def _sorting(keys: Indices) -> Indices | None:
 
 def _stride(steps: Indices) -> int | None:
     """The ticks in a step, or None if the longer steps are the rule in some recordings."""
+    if steps.max() == 1:
+        return 1
+    steps = steps[steps > 0]
     stride = 1 if steps.min() == 1 else int(np.gcd.reduce(steps))
     long = steps > stride
     running = np.count_nonzero(long[1:] & long[:-1])

@@ -71,8 +71,8 @@ class ArrowTable(Table):
 
     def _renumber(self, k: int, codes: NDArray[np.float64], words: Any) -> None:
         """Gives a label one number in all batches."""
-        self.label_names[k] = np.asarray(words.dictionary)
-        numbers = np.append(np.asarray(words.indices), np.nan)
+        self.label_names[k] = words.dictionary
+        numbers = np.append(to_numpy(words.indices.cast(pa.float64()), "f8"), np.nan)
         for part in chunks(codes):
             part[:] = numbers[np.nan_to_num(part, nan=-1).astype(np.intp)]
 
@@ -197,7 +197,7 @@ def _to_arrow(series: Any) -> Any:
     if str(series.dtype).startswith("period"):
         series = series.dt.to_timestamp()
     try:
-        return pa.array(series, from_pandas=True)
+        return pa.array(series.to_numpy() if series.dtype in (float, int) else series)
     except (pa.ArrowException, TypeError):  # objects of several types are read by their text
         return pa.array(series.astype(str), from_pandas=True)
 

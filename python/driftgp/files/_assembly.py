@@ -157,7 +157,7 @@ def _as_tracks(table: Table, choice: Choice, samples: Samples, unit: str | None)
         return timed
     tracks = samples.labels[0][laid.first_rows]
     tracks = tracks if np.any(tracks != np.rint(tracks)) else tracks.astype(np.int64)
-    names = tracks if samples.names is None else samples.names[tracks]
+    names = tracks if samples.names is None else np.asarray(samples.names)[tracks]
     return timed | {"tracks": names, "starts": laid.starts}
 
 

@@ -17,7 +17,7 @@ from driftgp._errors import InputError
 from driftgp.files._cells import VALUES, kind
 from driftgp.files._table import blaming_the_file
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 21
 SPACES = " "  # as a delimiter: any run of spaces and tabs
 # #N/A and #DIV/0! are cells of a spreadsheet. @ and & are the directives of an .xvg file.
 COMMENT = re.compile(r"^\s*(?:#|%|//|@ |@TYPE|@target|&\s*$)")

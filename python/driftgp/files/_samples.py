@@ -26,7 +26,7 @@ class Samples:
     place: Callable[[int], str]
     #: Samples that agree in all of these are one recording. `names` spells out the first.
     labels: list[NDArray[Any]] = field(default_factory=list)
-    names: NDArray[Any] | None = None
+    names: Any = None
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
         def some(values: NDArray[Any]) -> NDArray[Any]:

@@ -63,7 +63,7 @@ class Table(ABC):
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.bad_lines: list[int] = []
-        self.label_names: dict[int, NDArray[Any]] = {}
+        self.label_names: dict[int, Any] = {}
 
     @abstractmethod
     def load(self, indices: Sequence[int], labels: Sequence[int] = ()) -> list[NDArray[Any]]:
