@@ -19,6 +19,12 @@ ANSWERS = {
     "density": lambda fit, x: fit.density(POINTS, 0.95, threads=1),
     "potential": lambda fit, x: fit.potential(POINTS, 0.95, threads=1),
     "passage_time": lambda fit, x: fit.passage_time(0.5, 1.2, threads=1),
+    "wells": lambda fit, x: fit.wells(threads=1),
+    "barrier": lambda fit, x: fit.barrier(0.5, 1.2, threads=1),
+    "restoring_rate": lambda fit, x: fit.restoring_rate(threads=1),
+    "relaxation_time": lambda fit, x: fit.relaxation_time(threads=1),
+    "forecast": lambda fit, x: fit.forecast(1.0, 2.0, threads=1),
+    "score": lambda fit, x: fit.score(x, DT),
     "diagnose": lambda fit, x: fit.diagnose(x, DT),
 }
 
@@ -49,6 +55,13 @@ def test_curve_with_bands(benchmark, fitted, count):
 def test_simulate_a_fit(benchmark, dt):
     fit = driftgp.fit(WELL.simulate(200_000, DT), DT)
     benchmark.pedantic(fit.simulate, (10**6, dt), {"seed": 0}, rounds=2)
+
+
+@pytest.mark.benchmark(group="a million samples")
+@pytest.mark.parametrize("dt", [0.001, 0.01, 0.1])
+def test_simulate_many_paths(benchmark, dt):
+    fit = driftgp.fit(WELL.simulate(200_000, DT), DT)
+    benchmark.pedantic(fit.simulate, (1000, dt), {"seed": 0, "paths": 1000, "threads": 1}, rounds=5)
 
 
 @pytest.mark.benchmark(group="a million samples")

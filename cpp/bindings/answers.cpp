@@ -19,7 +19,24 @@ void fields(Is<Profile> auto& self, auto&& visit) {
   visit("value", value), visit("low", low), visit("high", high), visit("warnings", warnings);
 }
 
-void fields(Is<PassageTime> auto& self, auto&& visit) {
+void fields(Is<Well> auto& self, auto&& visit) {
+  auto& [x, interval, mass, mass_interval, probability] = self;
+  visit("x", x), visit("interval", interval), visit("mass", mass);
+  visit("mass_interval", mass_interval), visit("probability", probability);
+}
+
+void fields(Is<Wells> auto& self, auto&& visit) {
+  auto& [wells, warnings] = self;
+  visit("wells", wells), visit("warnings", warnings);
+}
+
+void fields(Is<Forecast> auto& self, auto&& visit) {
+  auto& [mean, std, edges, probability, period, warnings] = self;
+  visit("mean", mean), visit("std", std), visit("edges", edges);
+  visit("probability", probability), visit("period", period), visit("warnings", warnings);
+}
+
+void fields(Is<Answer> auto& self, auto&& visit) {
   auto& [value, interval, warnings] = self;
   visit("value", value), visit("interval", interval), visit("warnings", warnings);
 }
@@ -45,6 +62,58 @@ py::object profile(const Fit& fit, const Doubles& x, py::handle band, py::handle
   });
 }
 
+/// Calls `Function(fit, values..., uncertainty, execution)`.
+template <auto Function>
+py::object with_band(const Fit& fit, py::handle band, py::handle threads, auto... values) {
+  const auto uncertainty = decode<Uncertainty>(band, "the band");
+  return answer(threads, [&](const Execution& execution) {
+    return Function(fit, values..., uncertainty, execution);
+  });
+}
+
+template <auto Function>
+py::object overall(const Fit& fit, py::handle band, py::handle threads) {
+  return with_band<Function>(fit, band, threads);
+}
+
+template <auto Function>
+py::object states(const Fit& fit, py::handle least, py::handle band, py::handle threads) {
+  return with_band<Function>(fit, band, threads, decode<double>(least, "min_probability"));
+}
+
+template <auto Function>
+py::object between(const Fit& fit, py::handle from, py::handle to, py::handle band,
+                   py::handle threads) {
+  return with_band<Function>(fit, band, threads, decode<double>(from, "start"),
+                             decode<double>(to, "target"));
+}
+
+/// Calls a method of the forecast with these fields at each point.
+template <auto Method>
+Doubles of_forecast(py::handle law_fields, const Doubles& points) {
+  const auto law = decode<Forecast>(law_fields, "the forecast");
+  if (law.edges.size() < 2 || law.probability.size() != law.edges.size())
+    throw InputError("the forecast needs a probability for each of its edges");
+  Doubles values(points.size());
+  std::ranges::transform(view(points), output(values).begin(), std::bind_front(Method, &law));
+  return values;
+}
+
+void bind_forecasts(py::module_& module) {
+  module.def("forecast", [](const Fit& fit, py::handle x0, py::handle horizon, py::handle band,
+                            py::handle threads) {
+    return with_band<forecast>(fit, band, threads, decode<double>(x0, "x0"),
+                               decode<double>(horizon, "horizon"));
+  });
+  module.def("forecast_quantile", of_forecast<&Forecast::quantile>);
+  module.def("forecast_density", of_forecast<&Forecast::density>);
+  module.def("score", [](const Fit& fit, const py::list& recordings, py::handle code) {
+    const auto missing = decode<std::optional<double>>(code, "missing");
+    const std::vector<Recording> views = to_recordings(recordings);
+    return answer(py::none(), [&](const Execution&) { return score(fit, views, missing); });
+  });
+}
+
 /// `function` is a float, or maps a float to a float.
 std::function<double(double)> to_function(py::handle function) {
   if (py::isinstance<py::float_>(function))
@@ -58,30 +127,23 @@ std::function<double(double)> to_function(py::handle function) {
 }  // namespace
 
 void bind_answers(py::module_& module) {
-  module.def("equilibria",
-             [](const Fit& fit, py::handle least, py::handle band, py::handle threads) {
-               const auto min_probability = decode<double>(least, "min_probability");
-               const auto uncertainty = decode<Uncertainty>(band, "the band");
-               return answer(threads, [&](const Execution& execution) {
-                 return equilibria(fit, min_probability, uncertainty, execution);
-               });
-             });
+  module.def("equilibria", states<equilibria>);
+  module.def("wells", states<wells>);
   module.def("density", profile<density>);
   module.def("potential", profile<potential>);
-  module.def("passage_time", [](const Fit& fit, py::handle from, py::handle to, py::handle band,
-                                py::handle threads) {
-    const auto start = decode<double>(from, "start"), target = decode<double>(to, "target");
-    const auto uncertainty = decode<Uncertainty>(band, "the band");
-    return answer(threads, [&](const Execution& execution) {
-      return passage_time(fit, start, target, uncertainty, execution);
-    });
-  });
+  module.def("passage_time", between<passage_time>);
+  module.def("barrier", between<barrier>);
+  module.def("restoring_rate", overall<restoring_rate>);
+  module.def("relaxation_time", overall<relaxation_time>);
+  bind_forecasts(module);
   module.def("simulate_fit", [](const Fit& fit, py::handle step, py::handle start,
-                                std::uint64_t seed, Doubles& path) {
+                                std::uint64_t seed, Doubles& paths, py::handle threads) {
     const auto dt = decode<double>(step, "dt");
     const auto x0 = decode<std::optional<double>>(start, "x0");
-    released(py::none(), py::none(), [&, out = output(path)](const Execution& execution) {
-      simulate(fit, dt, x0, seed, out, execution);
+    const std::size_t count = paths.ndim() == 2 ? paths.shape(0) : 0;
+    return answer(threads, [&, out = output(paths)](const Execution& execution) {
+      return count > 0 ? simulate(fit, dt, x0, seed, count, out, execution)
+                       : simulate(fit, dt, x0, seed, out, execution);
     });
   });
   module.def("simulate", [](py::handle drift, py::handle diffusion, py::handle step,

@@ -125,6 +125,8 @@ TEST(a_fit_whose_fields_contradict_each_other_is_refused) {
     damage(damaged);
     CHECK(throws([&] { equilibria(damaged); }));
     CHECK(throws([&] { density(damaged, path); }));
+    CHECK(throws([&] { wells(damaged); }));
+    CHECK(throws([&] { forecast(damaged, 0, 1); }));
     CHECK(throws([&] { passage_time(damaged, 0, 0.1); }));
     CHECK(throws([&] { simulate(damaged, step, {}, 1, path); }));
     CHECK(throws([&] { diagnose(damaged, {x, step}); }));
@@ -190,6 +192,30 @@ TEST(a_fit_gives_answers_and_explains_its_own_simulation) {
   CHECK(diagnose(result, {path, step}).ok());
   simulate([](double at_x) { return -at_x; }, [](double) { return 1.0; }, step, 0, 1, path);
   CHECK(is_relaxing(fit({path, step})));
+}
+
+TEST(a_fit_gives_rates_and_forecasts) {
+  const Fit result = fit({relaxing_path(40'000), step});
+  const Wells found = wells(result);
+  CHECK(found.wells.size() == 1 && std::abs(found.wells[0].x) < 0.2);
+  CHECK(std::abs(barrier(result, 0, 1).value - 1) < 0.25);  // The potential is x².
+  CHECK(std::abs(restoring_rate(result).value - 1) < 0.2);
+  CHECK(std::abs(relaxation_time(result).value - 1) < 0.2);
+
+  const Forecast law = forecast(result, 1, 1);
+  CHECK(std::abs(law.mean - 0.368) < 0.1 && std::abs(law.std - 0.658) < 0.05);
+  CHECK(std::abs(law.quantile(0.5) - law.mean) < 0.02 &&
+        std::abs(law.density(law.mean) - 0.6) < 0.05);
+  // The entropy of a normal step of variance 0.0196.
+  CHECK(std::abs(score(result, {relaxing_path(40'000, 2), step}) - 0.547) < 0.02);
+
+  constexpr std::size_t count = 5'001, length = 51;
+  std::vector<double> paths(count * length);
+  CHECK(simulate(result, step, 1.0, 1, count, paths).empty());
+  double mean = 0;
+  for (std::size_t row = 1; row <= count; ++row) mean += paths[row * length - 1] / count;
+  CHECK(std::abs(mean - law.mean) < 0.04);
+  CHECK(throws([&] { simulate(result, step, 1.0, 1, 2, paths); }));
 }
 
 TEST(a_summary_is_the_same_however_it_is_cut) {

@@ -10,11 +10,12 @@ from driftgp._fitting.single import fit
 from driftgp._fitting.windows import fit_windows
 from driftgp._inputs.options import Matern
 from driftgp._pooling.summary import Summary, summarize
-from driftgp._results.answers import Band, Equilibrium, PassageTime
+from driftgp._results.answers import Answer, Band, Equilibrium, PassageTime, Well
 from driftgp._results.curve import Curve
 from driftgp._results.diagnosis import Diagnosis, Finding, Verdict
 from driftgp._results.fit import Fit, Report
 from driftgp._results.fits import Fits
+from driftgp._results.forecast import Forecast
 from driftgp._results.remarks import Remark
 from driftgp._results.storage import load
 from driftgp._results.windows import Trend, Windows
@@ -37,6 +38,7 @@ else:
 
 
 __all__ = [
+    "Answer",
     "Band",
     "Curve",
     "Diagnosis",
@@ -44,6 +46,7 @@ __all__ = [
     "Finding",
     "Fit",
     "Fits",
+    "Forecast",
     "GroupComparison",
     "InputError",
     "Matern",
@@ -55,6 +58,7 @@ __all__ = [
     "Summary",
     "Trend",
     "Verdict",
+    "Well",
     "Windows",
     "__version__",
     "compare",

@@ -35,10 +35,12 @@ def simulate(
     return path
 
 
-def empty_path(n: int) -> Doubles:
-    if isinstance(n, bool) or not isinstance(n, int | np.integer) or n < 1:
-        raise InputError(f"n must be a positive integer, not {n!r}")
-    return np.empty(n)
+def empty_path(n: int, paths: int | None = None) -> Doubles:
+    sizes = {"n": n} if paths is None else {"paths": paths, "n": n}
+    for name, size in sizes.items():
+        if isinstance(size, bool) or not isinstance(size, int | np.integer) or size < 1:
+            raise InputError(f"{name} must be a positive integer, not {size!r}")
+    return np.empty(tuple(sizes.values()))
 
 
 def _for_core(

@@ -1,4 +1,4 @@
-// What a fit says of the system: its states, its stationary law and its passage times.
+// What a fit says of the system: its states, its stationary law and its time scales.
 //
 // The process lives on `Fit::domain`, with reflecting ends or, if it has a period, on a circle.
 // Values come from the median curves, and intervals from joint draws of a and b. An answer that
@@ -57,11 +57,43 @@ Profile density(const Fit&, std::span<const double> x, const std::optional<Uncer
 Profile potential(const Fit&, std::span<const double> x, const std::optional<Uncertainty>& = {},
                   const Execution& = {});
 
-struct PassageTime {
+/// A peak of the stationary density.
+struct Well {
+  double x = 0;
+  Interval interval{};
+  double mass = 0;  ///< The share of the time spent between the troughs on either side.
+  Interval mass_interval{};
+  double probability = 0;  ///< That the density is higher here than at both troughs.
+};
+
+struct Wells {
+  std::vector<Well> wells{};  ///< By position. There are none without a stationary density.
+  std::vector<std::string> warnings{};
+};
+
+/// The peaks within the data or on a wall. Those less probable than `min_probability` are merged
+/// into their neighbours, the weakest first.
+Wells wells(const Fit&, double min_probability = 0.8, const Uncertainty& = {},
+            const Execution& = {});
+
+/// A number with its central credible interval.
+struct Answer {
   double value = 0;
   Interval interval{};
   std::vector<std::string> warnings{};
 };
+using PassageTime = Answer;
+
+/// How far the potential rises above its value at `start` on the way to `target`, in units of kT. A
+/// phase takes the lower way round. Throws InputError if either point lies outside the domain.
+Answer barrier(const Fit&, double start, double target, const Uncertainty& = {},
+               const Execution& = {});
+
+/// The mean of -a′ over the data.
+Answer restoring_rate(const Fit&, const Uncertainty& = {}, const Execution& = {});
+
+/// One over the slowest rate at which the process forgets its start.
+Answer relaxation_time(const Fit&, const Uncertainty& = {}, const Execution& = {});
 
 /// The mean time that x takes from `start` to first reach `target`. Throws InputError if either
 /// lies outside the domain. A phase may arrive either way round.

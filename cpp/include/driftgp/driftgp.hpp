@@ -26,6 +26,7 @@
 #include "driftgp/errors.hpp"
 #include "driftgp/execution.hpp"
 #include "driftgp/fit.hpp"
+#include "driftgp/forecast.hpp"
 #include "driftgp/options.hpp"
 #include "driftgp/recording.hpp"
 #include "driftgp/report.hpp"

@@ -122,12 +122,8 @@ class Witnesses {
         shifts.push_back(crossing->x - origin);
       tilts.push_back(slope(&draws_[row]) - slope(median_.data()));
     }
-    const auto around = [&](double value, std::span<double> offsets) {
-      const auto [low, high] = central_interval(offsets, uncertainty_.level);
-      return Interval{value + std::min(low, 0.), value + std::max(high, 0.)};
-    };
-    zero.interval = around(zero.x, shifts);
-    zero.slope_interval = around(zero.slope, tilts);
+    zero.interval = interval_about(zero.x, shifts, uncertainty_.level);
+    zero.slope_interval = interval_about(zero.slope, tilts, uncertainty_.level);
   }
 
  private:
@@ -137,7 +133,7 @@ class Witnesses {
 
 /// A circle is cut where the sign of the drift is surest, so that no zero lies near the cut.
 Interval range_to_search(const Fit& fit) {
-  if (!fit.period) return data_range(fit);
+  if (!fit.period) return overlap(fit.support, fit.domain);
   const std::vector<double> x = adapted_grid(fit, fit.domain, band_cells);
   std::vector<double> a(x.size()), sd(x.size());
   fit.drift.value(x, a);
@@ -157,8 +153,7 @@ std::vector<Equilibrium> equilibria(const Fit& fit, double min_probability,
                                     const Uncertainty& uncertainty, const Execution& execution) {
   validate(fit);
   check_uncertainty(uncertainty);
-  if (!(min_probability >= 0 && min_probability <= 1))
-    refuse("min_probability must lie between 0 and 1, not ", min_probability);
+  check_probability(min_probability);
   const Interval range = range_to_search(fit);
   const std::vector<double> x = adapted_grid(fit, range, fine_cells);
   std::vector<double> a(x.size()), sd(x.size());
@@ -197,7 +192,7 @@ std::vector<Equilibrium> equilibria(const Fit& fit, double min_probability,
     witnesses.add_intervals(left, right, zero);
     move_into_turn(fit, zero.x, zero.interval);
     for (const auto [low, high] : voids(fit)) {
-      if (zero.x < low ? !fit.period || zero.x + *fit.period > high : zero.x > high) continue;
+      if (!crosses(fit, {zero.x, zero.x}, {low, high})) continue;
       zero.warnings.push_back(message("the equilibrium near x = ", position(fit, zero.x),
                                       " lies where there is no data, between ", position(fit, low),
                                       " and ", position(fit, high), ", so its place is a guess"));

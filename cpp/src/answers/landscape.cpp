@@ -35,10 +35,6 @@ void move_into_turn(const Fit& fit, double& x, Interval& interval) {
   interval = {std::min(interval.low + shift, x), std::max(interval.high + shift, x)};
 }
 
-Interval data_range(const Fit& fit) {
-  return {std::max(fit.support.low, fit.domain.low), std::min(fit.support.high, fit.domain.high)};
-}
-
 std::vector<double> adapted_grid(const Fit& fit, Interval range, std::size_t cells) {
   constexpr std::size_t pilot_cells = 2048;
   const Warp& warp = warp_of(fit);
@@ -133,6 +129,31 @@ std::vector<Interval> voids(const Fit& fit) {
   return found;
 }
 
+std::vector<Interval> regions_without_data(const Fit& fit) {
+  std::vector<Interval> regions = voids(fit);
+  if (!fit.period && !fit.low_wall) regions.push_back({fit.domain.low, fit.support.low});
+  if (!fit.period && !fit.high_wall) regions.push_back({fit.support.high, fit.domain.high});
+  std::erase_if(regions, [](Interval region) { return width(region) <= 0; });
+  return regions;
+}
+
+bool crosses(const Fit& fit, Interval path, Interval region) {
+  if (!fit.period) return path.low < region.high && path.high > region.low;
+  const double from = wrapped(region.low, path.low, *fit.period);
+  return from < path.high || from + width(region) > path.low + *fit.period;
+}
+
+std::string rests_on(const Fit& fit, const char* answer, Interval region) {
+  return message(answer, " rests on x from ", position(fit, region.low), " to ",
+                 position(fit, region.high),
+                 ", where there is no data and the curves are extrapolated");
+}
+
+void check_probability(double min_probability) {
+  if (!(min_probability >= 0 && min_probability <= 1))
+    refuse("min_probability must lie between 0 and 1, not ", min_probability);
+}
+
 void check_uncertainty(const Uncertainty& uncertainty) {
   check_level(uncertainty.level);
   constexpr std::size_t fewest = 20, most = 100'000;
@@ -155,6 +176,11 @@ Interval central_interval(std::span<double> values, double level) {
   const double lowest = *low;
   std::partial_sort(values.rbegin(), values.rbegin() + skipped + 1, values.rend(), std::greater{});
   return {lowest, *high};
+}
+
+Interval interval_about(double value, std::span<double> offsets, double level) {
+  const auto [low, high] = central_interval(offsets, level);
+  return {value + std::min(low, 0.), value + std::max(high, 0.)};
 }
 
 Interval scaled_interval(double value, double coarse, std::span<double> draws, double level) {

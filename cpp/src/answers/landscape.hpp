@@ -17,8 +17,6 @@ bool is_turn(const Fit&, Interval range);
 double in_turn(const Fit&, double x);
 /// The same for a position with an interval, which may then reach beyond the turn.
 void move_into_turn(const Fit&, double& x, Interval& interval);
-/// The part of the domain that holds data.
-Interval data_range(const Fit&);
 
 /// `cells` + 1 points from one end of `range` to the other. Half are spread evenly in the prior's
 /// coordinate, and half gather where the stationary density is high.
@@ -57,14 +55,25 @@ inline constexpr double doubtful_share = 0.2, denying_share = 0.5;
 /// One across the seam of a phase comes last, and ends beyond the domain.
 std::vector<Interval> voids(const Fit&);
 
-/// Throws InputError.
+/// Those, and what lies between the data and an open end.
+std::vector<Interval> regions_without_data(const Fit&);
+/// Whether a path over the one range meets the other, on the line or on any turn.
+bool crosses(const Fit&, Interval path, Interval region);
+/// The warning that an `answer` depends on a region without data.
+std::string rests_on(const Fit&, const char* answer, Interval region);
+
+/// These throw InputError.
 void check_uncertainty(const Uncertainty&);
+void check_probability(double min_probability);
 
 /// Throws InputError unless the fit has curves at x, which it returns `in_turn`.
 double checked_point(const Fit&, const char* name, double x);
 
 /// The central interval of `values`, which are reordered.
 Interval central_interval(std::span<double> values, double level);
+
+/// The central interval of `value` + `offsets`, stretched to hold the value.
+Interval interval_about(double value, std::span<double> offsets, double level);
 
 /// The interval of an answer whose `value` comes from a fine grid. On the coarse grid of the
 /// `draws`, the median curves give `coarse`, so the error of that grid cancels in their ratio.

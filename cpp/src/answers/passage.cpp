@@ -73,19 +73,6 @@ struct Route {
   }
 };
 
-std::vector<Interval> regions_without_data(const Fit& fit) {
-  std::vector<Interval> regions = voids(fit);
-  if (!fit.low_wall) regions.push_back({fit.domain.low, fit.support.low});
-  if (!fit.high_wall) regions.push_back({fit.support.high, fit.domain.high});
-  return regions;
-}
-
-std::string rests_on(const Fit& fit, Interval empty) {
-  return message("the passage time rests on x from ", position(fit, empty.low), " to ",
-                 position(fit, empty.high),
-                 ", where there is no data and the curves are extrapolated");
-}
-
 constexpr const char* never =
     "the drift runs so strongly against this passage that it never happens";
 
@@ -127,13 +114,9 @@ PassageTime passage_on_circle(const Fit& fit, double start, double target,
 
   if (std::isinf(time)) result.warnings.push_back(never);
   for (const Interval empty : voids(fit)) {
-    const auto lies_on = [&](double low, double high) {
-      const double from = wrapped(empty.low, low, period);
-      return from < high || from + width(empty) > low + period;
-    };
-    const double share =
-        lies_on(targets.low, start) * downwards + lies_on(start, targets.high) * (1 - downwards);
-    if (share > telling_share) result.warnings.push_back(rests_on(fit, empty));
+    const double share = crosses(fit, {targets.low, start}, empty) * downwards +
+                         crosses(fit, {start, targets.high}, empty) * (1 - downwards);
+    if (share > telling_share) result.warnings.push_back(rests_on(fit, "the passage time", empty));
   }
   return result;
 }
@@ -184,12 +167,12 @@ PassageTime passage_time(const Fit& fit, double start, double target,
   }
 
   for (const auto [low, high] : regions_without_data(fit)) {
-    if (low >= high) continue;
-    const bool crossed = std::min(start, target) < high && std::max(start, target) > low;
+    const bool crossed =
+        crosses(fit, {std::min(start, target), std::max(start, target)}, {low, high});
     const auto inside = [low = low, high = high](double x) { return x > low && x < high; };
     if (!crossed && !(fine.time(median.a(), median.b(), inside) > telling_share * result.value))
       continue;
-    result.warnings.push_back(rests_on(fit, {low, high}));
+    result.warnings.push_back(rests_on(fit, "the passage time", {low, high}));
   }
   return result;
 }

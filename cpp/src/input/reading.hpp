@@ -1,6 +1,7 @@
 // Reads and checks recordings, a stretch at a time.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <optional>
@@ -19,6 +20,17 @@ constexpr double least_spread = 1e-75, greatest_spread = 1e75;
 /// Infinite values pass: whoever meets one calls `refuse_infinite`.
 const double* read_values(const Samples& samples, std::size_t first, std::size_t count,
                           std::optional<double> missing, double* scratch);
+
+/// Calls `visit(first, values)` for successive stretches of the samples, as `read_values` gives
+/// them.
+void for_each_stretch(const Samples& samples, std::optional<double> missing, auto visit) {
+  constexpr std::size_t stretch = 4096;
+  double scratch[stretch];
+  for (std::size_t first = 0; first < samples.size; first += stretch) {
+    const std::size_t count = std::min(stretch, samples.size - first);
+    visit(first, std::span(read_values(samples, first, count, missing, scratch), count));
+  }
+}
 
 [[noreturn]] void refuse_infinite(std::size_t position);
 

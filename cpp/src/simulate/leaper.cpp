@@ -6,6 +6,7 @@
 #include "answers/process_grid.hpp"
 #include "process/stepping.hpp"
 #include "support/circle.hpp"
+#include "support/parallel.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -53,6 +54,13 @@ Leaper::Leaper(const Fit& fit, double dt) : period_(fit.period), low_(fit.domain
     cumulative_.push_back(0);
     for (const double probability : transition.row(row))
       cumulative_.push_back(cumulative_.back() + probability / total);
+  }
+}
+
+void Leaper::fill(std::span<double> path, Random& random, const Execution& execution) const {
+  for (std::size_t next = 1; next < path.size(); ++next) {
+    if (next % 65536 == 0) report_progress(execution, static_cast<double>(next) / path.size());
+    path[next] = advance(path[next - 1], random);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "driftgp/fit.hpp"
@@ -15,9 +16,12 @@ class Leaper {
   /// False for a phase whose current is so strong beside its noise that the grid would blur it.
   static bool suits(const Fit&, double dt);
 
-  double advance(double x, Random& random) const;
+  /// Continues a path from its first sample, which lies in the domain.
+  void fill(std::span<double> path, Random& random, const Execution&) const;
 
  private:
+  double advance(double x, Random& random) const;
+
   std::optional<double> period_;
   double low_;                      ///< Of the domain.
   std::vector<double> edges_;       ///< Of the cells around the nodes.

@@ -1,5 +1,7 @@
 #include "simulate/stepper.hpp"
 
+#include <numbers>
+
 #include "support/circle.hpp"
 #include "support/parallel.hpp"
 
@@ -21,7 +23,52 @@ double Stepper::fold(double x) const {
   return std::min(folded, walls_.high);
 }
 
-std::optional<double> Stepper::advance(double x, double dt, Random& random) {
+/// What is known of a substep before its noise is drawn.
+struct Stepper::Substep {
+  Substep(Stepper& stepper, double start, Coefficients here, double length, bool is_short)
+      : x(start), h(length), root(std::sqrt(h)), push(here.a * h), spread(here.b * root) {
+    const auto [a, b] = here;
+    const Coefficients up = stepper.at(x + 4 * push + 2 * spread),
+                       down = stepper.at(x + 4 * push - 2 * spread);
+    const double tolerance = stepper.accuracy_.tolerance;
+    drift_change = std::max(std::abs(up.a - a), std::abs(down.a - a)) * h;
+    drift_limit = 2 * tolerance * std::abs(spread) + 1e-15 * std::abs(x) +
+                  (is_short ? 2.1 : 4 * tolerance) * std::abs(push);
+    // Probes a turn away would see no change.
+    if (stepper.period_ && std::abs(push) > *stepper.period_ / 32) drift_change = infinity;
+    // The curvature of b shapes the tails of a step, so it is held to a stricter limit.
+    slope = up.b - down.b, curvature = up.b + down.b - 2 * b;
+    noise_change = std::max(std::abs(slope) / 2, 3 * std::abs(curvature)) * root;
+    noise_limit = 0.25 * (std::abs(spread) + std::abs(push));
+  }
+
+  bool resolves_drift() const { return drift_change <= drift_limit; }
+  bool resolves_noise() const { return noise_change <= noise_limit; }
+
+  /// x′ - x for the standard normal z, before any reflection.
+  double move(Stepper& stepper, double z) const {
+    const double noise_terms = root * (curvature * z / 16 + slope * (z * z - 1) / 8);
+    return spread * z + (push / 2 + (resolves_noise() ? noise_terms : 0)) +
+           stepper.at(x + spread * z + push).a * (h / 2);
+  }
+
+  double x, h, root, push, spread;
+  double slope, curvature;  ///< Differences of b over the probes.
+  double drift_change, drift_limit, noise_change, noise_limit;
+};
+
+// By the three-point rule of Gauss and Hermite.
+std::optional<Stepper::Expansion> Stepper::expansion(double x, double h) {
+  const Substep substep(*this, x, at(x), h, false);
+  if (!substep.resolves_drift() || !substep.resolves_noise()) return {};
+  constexpr double node = std::numbers::sqrt3;
+  const double down = substep.move(*this, -node), none = substep.move(*this, 0),
+               up = substep.move(*this, node);
+  const double skew = (down + up - 2 * none) / 6;
+  return Expansion{none + skew, (up - down) / (2 * node), skew};
+}
+
+[[gnu::flatten]] std::optional<double> Stepper::advance(double x, double dt, Random& random) {
   // No substep resolves a jump or a zero of b, or a jump of a without noise. From this length
   // down, they are stepped over.
   const double short_enough = dt * 0x1p-12, finest = dt * accuracy_.finest;
@@ -30,40 +77,21 @@ std::optional<double> Stepper::advance(double x, double dt, Random& random) {
   Coefficients here = field_(x);
   for (double left = dt; left > 0;) {
     if (++substeps_ % 16384 == 0) report_progress(execution_, progress);
-    const double h = left < 1.1 * wanted ? left : wanted, root = std::sqrt(h);
-    const auto [a, b] = here;
-    const double push = a * h, spread = b * root;
-    const Coefficients up = at(x + 4 * push + 2 * spread), down = at(x + 4 * push - 2 * spread);
-
+    const double h = left < 1.1 * wanted ? left : wanted;
     const bool is_short = h <= short_enough;
-    const double drift_change = std::max(std::abs(up.a - a), std::abs(down.a - a)) * h;
-    const double drift_limit = 2 * accuracy_.tolerance * std::abs(spread) + 1e-15 * std::abs(x) +
-                               (is_short ? 2.1 : 4 * accuracy_.tolerance) * std::abs(push);
-    // The curvature of b shapes the tails of a step, so it is held to a stricter limit.
-    const double curvature = up.b + down.b - 2 * b;
-    const double noise_change =
-        std::max(std::abs(up.b - down.b) / 2, 3 * std::abs(curvature)) * root;
-    const double noise_limit = 0.25 * (std::abs(spread) + std::abs(push));
-    // Probes a turn away would see no change.
-    const bool drift_resolved =
-        drift_change <= drift_limit && !(period_ && std::abs(push) > *period_ / 32);
-    const bool noise_resolved = noise_change <= noise_limit;
-    if (!drift_resolved || !(noise_resolved || is_short)) {
+    const Substep substep(*this, x, here, h, is_short);
+    if (!substep.resolves_drift() || !(substep.resolves_noise() || is_short)) {
       if (h > 1.1 * finest) {
         wanted = std::max(0.7 * h, finest);
         continue;
       }
       if (!accuracy_.forgiving) return {};
-    } else if (h >= wanted && drift_change <= 0.6 * drift_limit &&
-               (noise_change <= 0.7 * noise_limit || 1.4 * h <= short_enough)) {
+    } else if (h >= wanted && substep.drift_change <= 0.6 * substep.drift_limit &&
+               (substep.noise_change <= 0.7 * substep.noise_limit || 1.4 * h <= short_enough)) {
       wanted = 1.4 * h;
     }
 
-    const double z = random.normal();
-    const double noise_terms = root * (curvature * z / 16 + (up.b - down.b) * (z * z - 1) / 8);
-    const double diffused = x + spread * z;
-    x = diffused + (push / 2 + (noise_resolved ? noise_terms : 0)) +
-        at(diffused + push).a * (h / 2);
+    x += substep.move(*this, random.normal());
     if (x < walls_.low || x > walls_.high) x = fold(x);
     here = field_(x);
     x = field_.visit(x);

@@ -33,11 +33,30 @@ class Stepper {
   /// x after a time dt, or nothing if the finest substep is too long.
   std::optional<double> advance(double x, double dt, Random& random);
 
+  /// The same for a path that has nothing to do with the last, where dt is not much too long.
+  std::optional<double> advance_afresh(double x, double dt, Random& random) {
+    substep_ = dt / 2;
+    return advance(x, dt, random);
+  }
+
+  /// A substep as x′ - x = mean + spread · z + skew · (z² - 1), before any reflection.
+  struct Expansion {
+    double mean, spread, skew;
+    /// `square` is z² - 1.
+    double operator()(double z, double square) const { return mean + spread * z + skew * square; }
+  };
+  /// That of the length h from x, unless it is too long there.
+  std::optional<Expansion> expansion(double x, double h);
+  /// Brings x back within the walls, or into the turn.
+  double fold(double x) const;
+
   std::uint64_t substeps() const { return substeps_; }
   /// The share of the work done, to be reported during long steps.
   double progress = 0;
 
  private:
+  struct Substep;
+
   /// A reflected process is the fold of a free one whose drift is mirrored at the walls.
   Coefficients at(double x) {
     if (!(x < walls_.low || x > walls_.high)) [[likely]]
@@ -45,8 +64,6 @@ class Stepper {
     const auto [a, b] = field_(fold(x));
     return {period_ ? a : -a, b};
   }
-  /// Brings x back within the walls, or into the turn.
-  double fold(double x) const;
 
   Field field_;
   Accuracy accuracy_;

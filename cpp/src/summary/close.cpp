@@ -16,14 +16,10 @@ namespace {
 
 /// Flags the samples that are gaps or lie outside `inliers`.
 std::unique_ptr<bool[]> mask_outside(const Samples& samples, Interval inliers) {
-  constexpr std::size_t stretch = 4096;
   auto mask = std::make_unique<bool[]>(samples.size);
-  double scratch[stretch];
-  for (std::size_t first = 0; first < samples.size; first += stretch) {
-    const std::size_t count = std::min(stretch, samples.size - first);
-    const double* x = read_values(samples, first, count, {}, scratch);
-    for (std::size_t i = 0; i < count; ++i) mask[first + i] = !contains(inliers, x[i]);
-  }
+  for_each_stretch(samples, {}, [&](std::size_t k, std::span<const double> values) {
+    for (const double x : values) mask[k++] = !contains(inliers, x);
+  });
   return mask;
 }
 

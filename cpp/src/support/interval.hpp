@@ -23,6 +23,9 @@ inline bool covers(Interval outer, Interval inner) {
 inline Interval hull(Interval a, Interval b) {
   return {std::min(a.low, b.low), std::max(a.high, b.high)};
 }
+inline Interval overlap(Interval a, Interval b) {
+  return {std::max(a.low, b.low), std::min(a.high, b.high)};
+}
 inline Interval widened(Interval range, double widths) {
   return {range.low - widths * width(range), range.high + widths * width(range)};
 }

@@ -17,7 +17,18 @@ struct Ziggurat {
 const Ziggurat& ziggurat();
 
 /// What random numbers are drawn for. Each use has its own sequence under one seed.
-enum class Stream : std::uint64_t { both_curves, drift, diffusion, path, twin, picks, bends };
+enum class Stream : std::uint64_t {
+  both_curves,
+  drift,
+  diffusion,
+  path,
+  twin,
+  picks,
+  bends,
+  many_paths,
+  hard_substeps,
+  starts
+};
 
 /// xoshiro256++ (Blackman and Vigna, 2021), with normal values by the ziggurat method (Marsaglia
 /// and Tsang, 2000). Different seeds, streams or indices give independent sequences.

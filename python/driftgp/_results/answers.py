@@ -1,4 +1,4 @@
-"""What a fit says of the system: its states, its stationary law and its passage times."""
+"""What a fit says of the system: its states, its stationary law and its time scales."""
 
 from __future__ import annotations
 
@@ -38,11 +38,31 @@ class Equilibrium:
 
 
 @dataclass(frozen=True)
-class PassageTime:
-    """A mean first-passage time, in the fit's unit of time."""
+class Well:
+    """A peak of the stationary density."""
+
+    x: float
+    interval: tuple[float, float]
+    mass: float
+    """The share of the time spent between the troughs on either side."""
+    mass_interval: tuple[float, float]
+    probability: float
+    """That the density is higher here than at both troughs."""
+
+    def __str__(self) -> str:
+        return (
+            f"well at x = {with_band(self.x, *self.interval)}, "
+            f"mass {with_band(self.mass, *self.mass_interval)}, "
+            f"probability {self.probability:.2f}"
+        )
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A number with its central credible interval."""
 
     value: float
-    """NaN if the time is unknown and may be infinite."""
+    """NaN if it is unknown and may be infinite."""
     interval: tuple[float, float]
     warnings: tuple[str, ...] = ()
 
@@ -51,6 +71,10 @@ class PassageTime:
 
     def __str__(self) -> str:
         return "; ".join([with_band(self.value, *self.interval), *self.warnings])
+
+
+class PassageTime(Answer):
+    """A mean first-passage time, in the fit's unit of time."""
 
 
 class Band(NamedTuple):

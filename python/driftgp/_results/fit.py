@@ -4,30 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast, overload
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from driftgp import _core
-from driftgp._errors import InputError
-from driftgp._inputs.arrays import Doubles, Seed, points, seed_of
+from driftgp._inputs.arrays import points
 from driftgp._inputs.options import Matern, Method, Scheme
-from driftgp._inputs.recordings import step_in
 from driftgp._results import display
-from driftgp._results.answers import (
-    Band,
-    Equilibrium,
-    PassageTime,
-    frozen,
-    shaped,
-    uncertainty,
-    warn,
-)
+from driftgp._results.answering import Answering
 from driftgp._results.curve import Curve
 from driftgp._results.diagnosis import Diagnosis, diagnose
 from driftgp._results.remarks import Remark, remarks
 from driftgp._results.storage import Stored, entry, provenance
-from driftgp._simulation import empty_path
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -53,13 +42,8 @@ class Report:
     """What was done that needs no action, such as taking a clock as regular."""
 
 
-class Fit(Stored):
+class Fit(Answering, Stored):
     """The law dx = a(x) dt + b(x) dW learned from data. Immutable."""
-
-    time_unit: str | None
-    """The unit of t in which a and b are given, where the input names one."""
-    missing: float | None
-    """The value that marked a gap in the data."""
 
     def __init__(
         self,
@@ -160,117 +144,6 @@ class Fit(Stored):
         fields = self._native.field("report")
         notes = (*self._notes, *remarks(fields["notes"]))
         return Report(**fields | {"warnings": remarks(fields["warnings"]), "notes": notes})
-
-    def equilibria(
-        self,
-        level: float = 0.95,
-        *,
-        min_probability: float = 0.8,
-        draws: int = 1000,
-        seed: Seed = 0,
-        threads: int | None = None,
-    ) -> list[Equilibrium]:
-        """The zeros of the drift within the data, by position.
-
-        Wiggles less probable than `min_probability` are left out. Intervals come from `draws`
-        posterior draws, here and in the other answers.
-        """
-        band = uncertainty(level, draws, seed)
-        zeros = _core.equilibria(self._native, min_probability, band, threads)
-        warn(concern for zero in zeros for concern in zero["warnings"])
-        return [Equilibrium(**frozen(zero)) for zero in zeros]
-
-    @overload
-    def density(self, xs: ArrayLike, *, threads: int | None = None) -> Doubles: ...
-    @overload
-    def density(
-        self,
-        xs: ArrayLike,
-        level: float,
-        *,
-        draws: int = 1000,
-        seed: Seed = 0,
-        threads: int | None = None,
-    ) -> Band: ...
-    def density(
-        self,
-        xs: ArrayLike,
-        level: float | None = None,
-        *,
-        draws: int = 1000,
-        seed: Seed = 0,
-        threads: int | None = None,
-    ) -> Doubles | Band:
-        """The stationary density, or with a `level` (value, low, high).
-
-        It is zero outside `domain`. If there is none, it is NaN and a ModelWarning says why.
-        """
-        at, band = points(xs), None if level is None else uncertainty(level, draws, seed)
-        profile = _core.density(self._native, at, band, threads)
-        warn(profile["warnings"])
-        return shaped(profile, at.shape, band is not None)
-
-    @overload
-    def potential(self, xs: ArrayLike, *, threads: int | None = None) -> Doubles: ...
-    @overload
-    def potential(
-        self,
-        xs: ArrayLike,
-        level: float,
-        *,
-        draws: int = 1000,
-        seed: Seed = 0,
-        threads: int | None = None,
-    ) -> Band: ...
-    def potential(
-        self,
-        xs: ArrayLike,
-        level: float | None = None,
-        *,
-        draws: int = 1000,
-        seed: Seed = 0,
-        threads: int | None = None,
-    ) -> Doubles | Band:
-        """The effective potential, -log density, or with a `level` (value, low, high).
-
-        Without a stationary density it keeps its shape, and comes with a ModelWarning.
-        """
-        at, band = points(xs), None if level is None else uncertainty(level, draws, seed)
-        profile = _core.potential(self._native, at, band, threads)
-        warn(profile["warnings"])
-        return shaped(profile, at.shape, band is not None)
-
-    def passage_time(
-        self,
-        start: float,
-        target: float,
-        level: float = 0.95,
-        *,
-        draws: int = 1000,
-        seed: Seed = 0,
-        threads: int | None = None,
-    ) -> PassageTime:
-        """The mean time that x takes from `start` to first reach `target`.
-
-        A phase may arrive either way round.
-        A ModelWarning says if it may be infinite, or rests on a region without data.
-        """
-        band = uncertainty(level, draws, seed)
-        time = _core.passage_time(self._native, start, target, band, threads)
-        warn(time["warnings"])
-        return PassageTime(**frozen(time))
-
-    def simulate(self, n: int, dt: float, x0: float | None = None, seed: Seed = None) -> Doubles:
-        """`n` samples of the fitted process, `dt` apart, without measurement noise.
-
-        The first is `x0`, by default a draw from the data. The path is reflected at the ends of
-        `domain`, and from outside it goes on at the nearer end. A phase is wrapped into it.
-        """
-        if self.time_unit is None and step_in(dt, None)[1]:
-            raise InputError("this fit has no time unit, so dt must be a plain number")
-        path = empty_path(n)
-        _core.simulate_fit(self._native, step_in(dt, self.time_unit)[0], x0, seed_of(seed), path)
-        return path
 
     def diagnose(
         self, x: Any, dt: float | None = None, *, t: Any = None, missing: float | None = None

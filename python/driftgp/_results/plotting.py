@@ -12,17 +12,19 @@ from driftgp._results.answers import uncertainty
 from driftgp._results.display import band_names
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from matplotlib.axes import Axes
 
     from driftgp._inputs.arrays import Doubles
     from driftgp._results.fit import Fit
+    from driftgp._results.forecast import Forecast
 
 Panels: TypeAlias = "Sequence[Axes]"
 
 _MODEL, _DATA, _MARK = "C0", "0.45", "C3"
 _FEWEST_IN_A_BIN = 10
+_FAN_LEVELS, _FAN_TIMES = (0.95, 0.8, 0.5), 20
 
 
 def panels(axes: Panels | None, rows: int, columns: int) -> Panels:
@@ -131,3 +133,28 @@ def _draw_density(fit: Fit, panel: Axes, x: Doubles, level: float, threads: int 
     name = "stationary, in doubt" if fitted["warnings"] else "stationary"
     _draw_band(panel, x, fitted["value"], fitted["low"], fitted["high"], label=name)
     panel.set_ylim(0, 1.45 * np.clip(fitted["value"].max(), observed.max(), 3 * observed.max()))
+
+
+def plot_forecast(
+    forecast: Forecast,
+    earlier: Callable[[float], Forecast],
+    period: float | None,
+    unit: str | None,
+    axes: Axes | None,
+    label: str,
+) -> Axes:
+    (panel,) = panels(None if axes is None else [axes], 1, 1)
+    times = forecast.horizon * np.linspace(0, 1, _FAN_TIMES + 1) ** 2  # It opens as √t.
+    shares = [0.5, *((1 + sign * level) / 2 for level in _FAN_LEVELS for sign in (-1, 1))]
+    laws = [*map(earlier, times[1:-1]), forecast]
+    fan = np.column_stack([np.full(len(shares), forecast.x0), *(f.quantile(shares) for f in laws)])
+    if period is not None:  # The fan runs on across the seam.
+        fan += np.unwrap(fan[0], period=period) - fan[0]
+    for level, low, high in zip(_FAN_LEVELS, fan[1::2], fan[2::2], strict=True):
+        shade, name = 0.75 - 0.6 * level, f"{100 * level:g}%"
+        panel.fill_between(times, low, high, color=_MODEL, alpha=shade, lw=0, label=name)
+    panel.plot(times, fan[0], color="0.1", label="median")
+    panel.set_xlabel("time ahead" + (f" ({unit})" if unit else ""), parse_math=False)
+    panel.set_ylabel(label, parse_math=False)
+    panel.legend(fontsize="small", frameon=False)
+    return panel
