@@ -1,6 +1,7 @@
 """Equilibria, densities and passage times: against quadrature on known curves, and from data."""
 
 import pickle
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -210,3 +211,22 @@ def test_a_process_that_crowds_where_b_vanishes_has_a_density(seed):
         x.append(scale * rng.noncentral_chisquare(4 / 1.9**2, x[-1] * decay / scale))
     xs, law = [0.5, 1.0, 2.0], stats.gamma(2 / 1.9**2, scale=1.9**2 / 2)
     np.testing.assert_allclose(driftgp.fit(x, 0.1).density(xs), law.pdf(xs), rtol=0.25)
+
+
+def share_with_equilibria(paths, dt, **options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", driftgp.ModelWarning)
+        fits = driftgp.fit_many(paths, dt)
+        return np.mean([bool(fit.equilibria(draws=50, **options)) for fit in fits])
+
+
+def test_a_random_walk_is_seldom_given_an_equilibrium():
+    walks = np.random.default_rng(0).standard_normal((200, 1000)).cumsum(1)
+    assert share_with_equilibria(walks, 1.0) <= 0.05
+    assert share_with_equilibria(walks, 1.0, min_probability=0.5) > 0.1
+
+
+@pytest.mark.parametrize(("duration", "x0"), [(50, 0.0), (8, 20.0)])
+def test_a_state_that_holds_x_or_draws_it_in_is_no_random_walk(duration, x0):
+    paths = [MODELS["ou"].simulate(1000, duration / 1000, seed=seed, x0=x0) for seed in range(20)]
+    assert share_with_equilibria(paths, duration / 1000) >= 0.8

@@ -1,5 +1,7 @@
 """What is set aside before a fit, and what is not: frozen runs, heavy tails and angles."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -186,3 +188,42 @@ def test_other_ways_to_cross_the_range_are_no_phase(name):
         assert period_or_refusal(x) is None
         if name in NO_PHASES:
             assert period_or_refusal(359 * (x - x.min()) / np.ptp(x)) is None
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"period": 0}, "period must be positive"),
+        ({"period": np.nan}, "period must be positive"),
+        ({"period": "360"}, "period must be a real number"),
+        ({"period": 9, "scheme": "euler"}, "allows for a period"),
+        ({"exposure": 1.5}, "between 0 and 1"),
+        ({"exposure": 0.5, "scheme": "ito15"}, "allows for an exposure"),
+    ],
+)
+def test_a_bad_period_or_exposure_is_refused(options, cause):
+    with pytest.raises(InputError, match=cause):
+        driftgp.fit(ou(500), 0.1, **options)
+
+
+def test_summaries_of_different_periods_do_not_combine():
+    with pytest.raises(InputError, match="one period"):
+        streamed(ou(500), 500, period=9) + streamed(ou(500), 500)
+
+
+@seeded
+@given(
+    levels=st.lists(
+        st.tuples(st.floats(allow_infinity=False) | st.floats(-7, 7), st.integers(1, 600)),
+        max_size=12,
+    ),
+    noise=st.sampled_from([0, 1e-9, 1]),
+    period=st.sampled_from([None, 1e-3, TURN, 1e60]),
+    lag=st.sampled_from([None, 20, 300]),
+)
+def test_any_staircase_survives_pooling_and_saving(levels, noise, period, lag):
+    steps = [np.full(length, level) for level, length in levels]
+    x = np.concatenate([noise * ou(9000), *steps, noise * ou(1000)])
+    summary = streamed(x, 4000, period=period, lag=lag)
+    restored = pickle.loads(pickle.dumps(summary))
+    assert pickle.dumps(restored.extend(x)) == pickle.dumps(summary.extend(x))

@@ -56,6 +56,17 @@ def test_a_restored_fit_gives_identical_answers(round_trip, model):
     assert pickle.loads(pickle.dumps(fit.drift))(1.0) == fit.drift(1.0)
 
 
+def test_the_table_of_lags_is_restored(round_trip, saved):
+    lags = [{"lag": 2**k, "b": 1.0 + k, "low": 0.5, "high": 9.0} for k in range(2)]
+    fit = driftgp.Fit(driftgp._core.Fit(driftgp.load(saved)._native.state() | {"lags": lags}))
+    assert {name: list(column) for name, column in round_trip(fit).lag_table().items()} == {
+        "lag": [1, 2],
+        "diffusion": [1, 2],
+        "diffusion_low": [0.5, 0.5],
+        "diffusion_high": [9, 9],
+    }
+
+
 def test_a_restored_summary_goes_on_identically(round_trip):
     for summary, rest in [
         (driftgp.summarize(X[:12_000], 0.25, lag=2, missing=-1), X[12_000:]),

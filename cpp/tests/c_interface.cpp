@@ -32,6 +32,22 @@ TEST(the_c_interface_passes_on_every_option) {
   driftgp_fit_free(handle);
 }
 
+TEST(the_c_interface_takes_a_period_and_an_exposure) {
+  const auto x = relaxing_path(3'000);
+  driftgp_options given;
+  driftgp_default_options(&given);
+  for (const bool set : {false, true}) {
+    if (set) given.period = 8, given.exposure = 0.25, given.lag = 2;
+    driftgp_fit* handle;
+    driftgp_report report;
+    CHECK(driftgp_fit_samples(x.data(), x.size(), step, nullptr, &given, &handle) == DRIFTGP_OK);
+    CHECK(driftgp_fit_report(handle, &report) == DRIFTGP_OK);
+    driftgp_fit_free(handle);
+    CHECK(set ? report.period == 8 && report.support_low == -4 : std::isnan(report.period));
+    CHECK(report.lag == 1 + set && (!set || report.exposure == 0.25));
+  }
+}
+
 TEST(the_c_interface_reports_bad_input) {
   const auto x = relaxing_path(100);
   driftgp_fit* handle;

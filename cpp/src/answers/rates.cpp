@@ -174,7 +174,12 @@ Answer relaxation_time(const Fit& fit, const Uncertainty& uncertainty, const Exe
 
   // Where x may wander off, the ends of the domain set the time, and only its low end holds.
   if (!settles(fit, result.warnings, execution)) result.value = NAN;
-  if (!result.warnings.empty()) result.interval.high = infinity;
+  if (!result.warnings.empty()) {
+    result.interval.high = infinity;
+  } else if (std::isinf(result.interval.high)) {
+    result.warnings.push_back(
+        "a barrier may be so high that x never crosses it, so the relaxation time may be infinite");
+  }
   return result;
 }
 
