@@ -15,6 +15,10 @@ namespace detail {
 namespace {
 
 constexpr std::size_t fine_cells = 4096, band_cells = 128;
+constexpr double fine_tolerance = 1e-6, band_tolerance = 1e-3;
+/// A high barrier needs more cells for its band: enough that the time is right to within this
+/// share.
+constexpr double coarse_error = 0.3;
 
 /// Finds the slowest mode of 𝓛 other than the constant, by inverse iteration on two functions at
 /// once, since a current or a symmetry makes modes come in pairs. A mode of rate λ is one of
@@ -77,6 +81,20 @@ class SlowestMode {
 
   Pair pair_;
   double step_;
+};
+
+/// The slowest mode under the median curves, on a grid.
+struct MedianMode {
+  MedianMode(const Fit& fit, std::size_t cells)
+      : grid(fit, fit.domain, cells),
+        generator(grid.generator(Curves(fit, grid.x))),
+        mode(generator, width(fit.domain) / generator.variance.mean() * width(fit.domain)),
+        time(mode.time(generator, fine_tolerance)) {}
+
+  ProcessGrid grid;
+  Generator generator;
+  SlowestMode mode;
+  double time;
 };
 
 /// Shares `total` among cells with the middles `x`, as exp(log_weight + λx) for the λ that gives
@@ -155,22 +173,20 @@ Answer restoring_rate(const Fit& fit, const Uncertainty& uncertainty, const Exec
 Answer relaxation_time(const Fit& fit, const Uncertainty& uncertainty, const Execution& execution) {
   validate(fit);
   check_uncertainty(uncertainty);
-  constexpr double fine_tolerance = 1e-6, band_tolerance = 1e-3;
-  const ProcessGrid fine(fit, fit.domain, fine_cells), coarse(fit, fit.domain, band_cells);
-  const Generator finely = fine.generator(Curves(fit, fine.x)),
-                  coarsely = coarse.generator(Curves(fit, coarse.x));
-  const double first_step = width(fit.domain) / finely.variance.mean() * width(fit.domain);
-  Answer result{SlowestMode(finely, first_step).time(finely, fine_tolerance)};
-  SlowestMode median(coarsely, first_step);
-  const double coarse_time = median.time(coarsely, fine_tolerance);
+  const MedianMode fine(fit, fine_cells);
+  MedianMode coarse(fit, band_cells);
+  for (std::size_t cells = 2 * band_cells;
+       cells < fine_cells && !(std::abs(coarse.time / fine.time - 1) < coarse_error); cells *= 2)
+    coarse = MedianMode(fit, cells);
+  Answer result{fine.time};
 
-  const Curves draws(fit, coarse.x, uncertainty, execution);
+  const Curves draws(fit, coarse.grid.x, uncertainty, execution);
   std::vector<double> times(uncertainty.draws);
   parallel_ranges(times.size(), 128, execution, [&](std::size_t first, std::size_t last) {
     for (std::size_t row = first; row < last; ++row)
-      times[row] = SlowestMode(median).time(coarse.generator(draws, row), band_tolerance);
+      times[row] = SlowestMode(coarse.mode).time(coarse.grid.generator(draws, row), band_tolerance);
   });
-  result.interval = scaled_interval(result.value, coarse_time, times, uncertainty.level);
+  result.interval = scaled_interval(result.value, coarse.time, times, uncertainty.level);
 
   // Where x may wander off, the ends of the domain set the time, and only its low end holds.
   if (!settles(fit, result.warnings, execution)) result.value = NAN;
