@@ -318,10 +318,18 @@ def test_compressed_and_decoded_text(tmp_path):
     np.testing.assert_array_equal(driftgp.read(io.StringIO(table())).x, X)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_byte_order_mark_is_honoured(encoding):
     content = ("\ufeff" * encoding.endswith("be") + table(above="date,Höhe\n")).encode(encoding)
     np.testing.assert_array_equal(driftgp.read(io.BytesIO(content), "Höhe").x, X)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-32"])
+def test_other_wide_encodings_are_refused_until_they_are_named(encoding):
+    content = table().encode(encoding)
+    with pytest.raises(InputError, match="`encoding=`"):
+        driftgp.read(io.BytesIO(content))
+    np.testing.assert_array_equal(driftgp.read(io.BytesIO(content), encoding=encoding).x, X)
 
 
 @pytest.mark.parametrize("row", ["{day};{x:_}", "{x:_}"])
@@ -511,3 +519,57 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
     text = with_line(with_line(FORMS["quotes"], 9, f'"{DAYS[7]}","7'), 15, '"7,"5"')
     with pytest.warns(ModelWarning, match="lines 9, 15"):
         assert np.flatnonzero(np.isnan(read(text).x)).tolist() == [7, 13]
+
+
+@pytest.mark.parametrize("code", [0, "3"])
+def test_a_code_for_gaps_is_still_a_time(code):
+    recording = read(with_line(table("{k},{x}", "t,x\n"), 2, f"0,{code}"), missing=code)
+    np.testing.assert_array_equal(recording.x[1:], X[1:])
+    assert np.isnan(recording.x[0])
+
+
+@pytest.mark.parametrize("between", ["t,y,x\n", "t,depth,flow\n", "\nwhen,p,q\n,Pa,m\n"])
+def test_a_second_table_is_not_read_under_the_heading_of_the_first(between):
+    first = table("{k},{x},1", "t,x,y\n")
+    with pytest.raises(InputError, match=f"another table starts at line {42 + (between < ' ')}"):
+        read(first + table("{k},1,{x}", between), "x")
+    np.testing.assert_array_equal(read(first + between, "x").x, X)
+
+
+def test_a_repeated_heading_is_no_damage():
+    recording = read(with_line(table(), 9, f"date,level\n{DAYS[7]},{X[7]}"))
+    np.testing.assert_array_equal(recording.x, X)
+
+
+@pytest.mark.parametrize("label", ["a", "total", "Mean temperature", "Max"])
+def test_statistics_below_labels_are_a_footer_and_labels_are_not(label):
+    text = table(label + ",{x}", "name,x\n", "Std,3.3\nMin,1\nN,40\n")
+    np.testing.assert_array_equal(read(text).x, X)
+
+
+def test_a_value_that_was_cut_off_with_its_line_is_no_sample():
+    np.testing.assert_array_equal(read(table("{k},{x},1", "t,x,y\n", "40,12"), "x").x, X)
+
+
+def test_a_flag_hides_no_missing_cell_of_aligned_text():
+    with pytest.warns(ModelWarning, match="line 5"):
+        recording = read(with_line(table("{k} {x} 7 A", ""), 5, "4 7 A"), 2, time=1)
+    np.testing.assert_array_equal(recording.x, np.where(np.arange(40) == 4, np.nan, X))
+
+
+def test_unreadable_rows_at_the_start_are_no_title():
+    text = table("{k}.00-10.25", "") + table("{k}.00 -9.25", "")
+    with pytest.raises(InputError, match=r"40 of the first 80 lines cannot be read \(lines 1, 2"):
+        read(text, 2, dt=1)
+
+
+@pytest.mark.parametrize("heading", ["time,date,x", "date,x,time"])
+def test_a_time_of_day_completes_its_date_from_any_column(heading):
+    row = heading.replace("time", "{day:%m}:{day:%d}").replace("date", "{day}").replace("x", "{x}")
+    recording = read(table(row, f"{heading}\n"))
+    assert recording.clock.stamps[-1] == np.datetime64("2024-02-09T02:09")
+
+
+def test_milliseconds_that_look_like_dates_stay_milliseconds():
+    recording = read(table("15{k:02}01,{x}", "Time (ms),x\n"))
+    assert (recording.dt, recording.time_unit) == (100, "millisecond")

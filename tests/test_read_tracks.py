@@ -252,3 +252,25 @@ def test_columns_that_only_look_like_tracks_or_values():
     assert_tracks(driftgp.read(LONG.assign(time=DT * LONG.frame), dt=DT))
     with pytest.raises(InputError, match="no columns"):
         driftgp.read(pd.DataFrame())
+
+
+def test_a_code_for_gaps_is_still_a_label_and_a_frame():
+    assert_tracks(driftgp.read(as_text(LONG), dt=DT, missing=3), TRACKS)
+
+
+@pytest.mark.parametrize("order", ["particle", "frame"])
+def test_tracks_run_past_midnight(order):
+    moments = pd.Timestamp("2024-01-01 23:00") + pd.to_timedelta(LONG.frame, "min")
+    table = LONG.assign(time=moments.dt.strftime("%H:%M:%S")).sort_values(order, kind="stable")
+    assert_tracks(driftgp.read(as_text(table.drop(columns="frame"))), dt=1)
+
+
+def test_shuffled_times_of_day_pass_no_midnight():
+    table = LONG.assign(time=pd.to_timedelta(27 * LONG.groupby("particle").cumcount(), "min"))
+    assert_tracks(driftgp.read(table.drop(columns="frame").sample(frac=1, random_state=0)), dt=27)
+
+
+def test_labels_that_outgrow_a_float_are_never_merged():
+    labels = np.where(LONG.particle, 2**60 + LONG.particle, 0)
+    with pytest.raises(InputError, match="over 15 digits"):
+        driftgp.read(LONG.assign(particle=labels), dt=DT)

@@ -36,7 +36,6 @@ def lay_end_to_end(
     x: NDArray[Any],
     labels: Sequence[NDArray[Any]],
     stamps: NDArray[Any] | None,
-    *,
     counts_frames: bool,
     unit: str | None,
     place: Callable[[int], str],

@@ -73,6 +73,10 @@ class ArrayTable(Table):
         return loaded
 
 
+def kind_and_examples(head: NDArray[Any]) -> tuple[str, tuple[str, ...]]:
+    return _KINDS.get(head.dtype.kind, "text"), tuple(str(v).removesuffix(".0") for v in head)
+
+
 def step_among(variables: Mapping[str, Any]) -> float | None:
     """The value of a scalar named dt."""
     step: Any = variables.get("dt")
@@ -115,9 +119,7 @@ def _vectors_of_matrix(name: str, array: Any, axes: list[int], said: Signal) -> 
         names = filter(None, (own, said.unit, own.rpartition(".")[2] if "." in own else ""))
         column = Column(tuple(names), "", (), said.dt, said.time_unit)
         vector = _Vector(column, array, at[:along], at[along + 1 :], along != axes[0])
-        head = vector.part(0, 8)
-        column.kind = _KINDS.get(head.dtype.kind, "text")
-        column.examples = tuple(f"{v:.10g}" if column.kind == "number" else str(v) for v in head)
+        column.kind, column.examples = kind_and_examples(vector.part(0, 8))
         yield vector
 
 

@@ -61,7 +61,6 @@ _TIME = (
     rf"(?P<half> *[ap]m)?(?P<zone> *(?P<name>{'|'.join(ZONES)})?"
     r"(?:(?P<hours>[+-][01]\d):?(?P<minutes>[0-5]\d)?)?))?"
 )
-_MOMENTS = [(re.compile(day + _TIME, re.I | re.ASCII), form) for day, form in _DAY_FORMS.items()]
 
 
 class DateForm(NamedTuple):
@@ -90,9 +89,12 @@ def kind(cell: str) -> str:
 
 
 def date_form(cell: str) -> DateForm | None:
+    if len(cell) > 80 or not re.search(r"\d\d", cell):
+        return None
     weekday = re.match(_WEEKDAY, cell)
-    for pattern, day in _MOMENTS if len(cell) < 80 else ():
-        match = pattern.fullmatch(cell[weekday.end() :] if weekday else cell)
+    moment = cell[weekday.end() :] if weekday else cell
+    for pattern, day in _DAY_FORMS.items():
+        match = re.fullmatch(pattern + _TIME, moment, re.I | re.ASCII)
         if not match or (match["gap"] == ":" and "%b" not in day):
             continue
         form = (f"%a{weekday[1]}" if weekday else "") + match.expand(day)

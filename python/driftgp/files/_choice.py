@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,8 @@ from driftgp._errors import InputError
 from driftgp.files import _headings
 from driftgp.files._cells import ZONES
 from driftgp.files._headings import counts_frames, fold, is_age, is_before_present, is_time_name
-from driftgp.files._table import Column, Table, printable
+from driftgp.files._table import Column, Table
 
-_MOST_LISTED = 30
 _DATES = ("date", "year_last")
 
 
@@ -35,6 +34,7 @@ class Choice:
     shape: str = "long"
     age: bool = False
     counts_frames: bool = False
+    as_matrix: bool = False
     #: The argument `track`, as it was given.
     track: Any = None
 
@@ -43,9 +43,9 @@ def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, a
     """The columns to load. Whatever the user did not say is noted on the table."""
     if not (columns := table.columns):
         raise InputError("it has no columns")
-    choice = Choice(_find_all(columns, column, "column"), _find_all(columns, time, "time"))
-    choice.age, choice.track = age, track
-    free = [k for k, each in enumerate(columns) if k not in choice.values + choice.times]
+    choice = Choice(_find_all(table, column, "column"), _find_all(table, time, "time"), age=age)
+    choice.track, choice.as_matrix = track, isinstance(column, list | tuple)
+    free = [k for k in range(len(columns)) if k not in choice.values + choice.times]
     if track in ("rows", "columns"):
         choice.shape = "rows" if (track == "rows") != table.turned else "columns"
     elif track in (None, "any"):
@@ -54,7 +54,7 @@ def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, a
         if not choice.values and not any(_may_hold_values(each) for each in rest):
             choice.tracks = []  # as in a table of times and counts of "cell"
     elif track != "none":
-        choice.tracks = _find_all(columns, track, "track")
+        choice.tracks = _find_all(table, track, "track")
     if not choice.values and choice.shape == "long" and _holds_months(columns):
         table.notes.append("Each row is a year, and was read as its twelve months.")
         return Choice(list(range(1, 13)), [0], shape="months")
@@ -71,7 +71,7 @@ def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, a
         return Choice([], shape="rows", age=age)
     for k in choice.values:
         if columns[k].kind not in ("number", "missing"):
-            refuse(columns, f"{label(columns, k)} does not hold real numbers")
+            table.refuse(f"{table.label(k)} does not hold real numbers")
     if len(choice.times) == 1:
         choice.times += [k for k in finer if k not in choice.values]
         _check_times(table, choice, time is not None, dt)
@@ -85,50 +85,28 @@ def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, a
     return choice
 
 
-def label(columns: Sequence[Column], *indices: int) -> str:
-    names = [f" ({printable(columns[k].names[0])})" if columns[k].names else "" for k in indices]
-    return " with ".join(f"column {k + 1}{name}" for k, name in zip(indices, names, strict=True))
-
-
-def refuse(columns: Sequence[Column], problem: str) -> NoReturn:
-    """Raises the problem, with the columns and a few values of each."""
-    shown = columns[:_MOST_LISTED]
-    names = [printable(column.names[0]) if column.names else "" for column in shown]
-    width = max(map(len, names))
-    lines = [
-        f"{k:>4}  {name:<{width}}  "
-        + "  ".join(printable(cell, 60) or "(empty)" for cell in column.examples[:3])
-        for k, (name, column) in enumerate(zip(names, shown, strict=True), 1)
-    ]
-    if len(columns) > len(shown):
-        lines.append(f"      and {len(columns) - len(shown):,} more")
-    raise InputError("\n".join([f"{problem}. Its columns are:", *lines]))
-
-
-def _find_all(columns: Sequence[Column], wanted: Any, option: str) -> list[int]:
+def _find_all(table: Table, wanted: Any, option: str) -> list[int]:
     several = wanted if isinstance(wanted, list | tuple) else [] if wanted is None else [wanted]
-    return [_find(columns, each, option) for each in several]
+    return [_find(table, each, option) for each in several]
 
 
-def _find(columns: Sequence[Column], wanted: Any, option: str) -> int:
+def _find(table: Table, wanted: Any, option: str) -> int:
     """The index of the column with this name, or at this position from 1."""
-    told = re.fullmatch(r"(name|position):(\d+)", str(wanted))
+    columns, told = table.columns, re.fullmatch(r"(name|position):(\d+)", str(wanted))
     how, text = told.groups() if told else ("position" * (not isinstance(wanted, str)), str(wanted))
     named = [k for k, each in enumerate(columns) if text in each.names[:1]]
     named = named or [k for k, each in enumerate(columns) if fold(text) in map(fold, each.names)]
     placed = [int(text) - 1] if text.isdecimal() and 1 <= int(text) <= len(columns) else []
     if isinstance(wanted, Typed) and not told and named and placed and named != placed:
         remedy = f"give `{option}=` name:{text} or position:{text}"
-        refuse(columns, f"{text} is both a name and a position; {remedy}")
+        table.refuse(f"{text} is both a name and a position; {remedy}")
     found = {"name": named, "position": placed}.get(how, named or placed)
     if len(found) > 1:
-        refuse(columns, f"several columns are named {text!r}; give `{option}=` a position")
+        table.refuse(f"several columns are named {text!r}; give `{option}=` a position")
     if found and columns[found[0]].kind == "unread":
-        refuse(columns, f"{label(columns, *found)} is {columns[found[0]].examples[0]}")
+        table.refuse(f"{table.label(*found)} is {columns[found[0]].example}")
     if not found:
-        refuse(
-            columns, f"it has no column {wanted!r}; give `{option}=` a name, or a position from 1"
-        )
+        table.refuse(f"it has no column {wanted!r}; give `{option}=` a name, or a position from 1")
     return found[0]
 
 
@@ -150,9 +128,11 @@ def _evident_time(
 def _finer_times(columns: Sequence[Column], time: int) -> list[int]:
     """The columns that complete a time: a time of day and a zone, or month, day and so on."""
     if columns[time].kind in _DATES:
-        found = [k for k in range(time + 1, len(columns))[:1] if columns[k].kind == "clock"]
-        following = range(time + 1 + len(found), len(columns))[:1]
-        return found + [k for k in following if "".join(columns[k].examples[:1]) in ZONES]
+        clocks = [k for k, column in enumerate(columns) if column.kind == "clock"]
+        named = [k for k in clocks if _headings.is_named(columns[k], "time( of day)?")]
+        found = [time + 1] if time + 1 in clocks else named[:1]
+        following = range(max([time, *found]) + 1, len(columns))[:1]
+        return found + [k for k in following if columns[k].example in ZONES]
     numeric = [k for k, column in enumerate(columns) if column.kind == "number"]
     found = []
     for part in ("year|yr", "month|mon?", "day|dy", "hour|hr", "minute|min", "second|sec"):
@@ -173,7 +153,7 @@ def _holds_months(columns: Sequence[Column]) -> bool:
     years = columns[0].numbers()
     if len(columns) < 13 or len(years) < 2 or not 1000 < years[0] < 2500:
         return False
-    names = " ".join(fold("".join(column.names[:1]))[:3] for column in columns[1:13])
+    names = " ".join(fold(column.name)[:3] for column in columns[1:13])
     unnamed = len(columns) < 15 and names.split() in ([], [*map(str, range(1, 13))])
     return all(np.abs(np.diff(years)) == 1) and bool(unnamed or re.match("jan feb .* de.$", names))
 
@@ -187,9 +167,9 @@ def _choose_values(table: Table, choice: Choice, free: list[int], dt: float | No
     # A column may be empty for as far as the file has been seen.
     numeric = numeric or [k for k in free if columns[k].kind == "missing" and columns[k].names]
     if not numeric:
-        refuse(columns, "it has no column of numbers to fit")
+        table.refuse("it has no column of numbers to fit")
     if choice.track == "any" and len(numeric) > 1 and not choice.tracks:
-        choice.shape = "columns" if choice.times else _direction(columns, numeric)
+        choice.shape = "columns" if choice.times else _direction(table, numeric)
     if choice.shape == "columns":
         rising = [k for k in numeric if _headings.rises_evenly(columns[k].numbers())]
         choice.times = choice.times or rising[:1]
@@ -199,37 +179,33 @@ def _choose_values(table: Table, choice: Choice, free: list[int], dt: float | No
         advice = "" if timed else ", and any times with `time=`"
         if len(numeric) > 4 and not choice.tracks:
             advice += ", or set `track=` to rows or columns if each is a recording"
-        refuse(columns, f"several columns could hold the values; choose with `column=`{advice}")
+        table.refuse(f"several columns could hold the values; choose with `column=`{advice}")
     elif choice.shape == "long" and len(columns) > 1:
-        table.notes.append(f"The values are {label(columns, numeric[0])}.")
+        table.notes.append(f"The values are {table.label(numeric[0])}.")
     choice.values = numeric
 
 
-def _direction(columns: Sequence[Column], numeric: list[int]) -> str:
+def _direction(table: Table, numeric: list[int]) -> str:
     """Whether recordings are the rows or the columns: neighbours in time are the more alike."""
-    length = min(len(columns[k].examples) for k in numeric)
-    cells = np.array([columns[k].numbers()[:length] for k in numeric])
-    steps = (np.abs(np.diff(cells, axis=axis)) for axis in (0, 1))
+    cells = np.array([*zip(*(table.columns[k].numbers() for k in numeric), strict=False)])
+    steps = (np.abs(np.diff(cells, axis=axis)) for axis in (1, 0))
     along, down = (np.median(d[d >= 0]) if (d >= 0).any() else np.inf for d in steps)
     if not (along > 1.5 * down or down > 1.5 * along):
-        refuse(columns, "its recordings may be its rows or its columns; set `track=` to either")
+        table.refuse("its recordings may be its rows or its columns; set `track=` to either")
     return "columns" if along > down else "rows"
 
 
 def _check_times(table: Table, choice: Choice, told: bool, dt: float | None) -> None:
-    columns, stamps = table.columns, table.columns[choice.times[0]]
-    name = label(columns, *choice.times)
+    stamps, name = table.columns[choice.times[0]], table.label(*choice.times)
     if choice.times[0] in choice.values:
-        refuse(columns, f"{name} cannot hold both the values and the times")
+        table.refuse(f"{name} cannot hold both the values and the times")
     if stamps.kind == "text":
-        refuse(columns, f"{name} holds neither numbers nor dates in a known form")
-    choice.counts_frames = counts_frames(stamps)
-    if told and dt and not choice.counts_frames:
-        if not _headings.counts_ticks(stamps):
-            raise InputError(
-                f"{name} does not count frames; give only one of `time=`, `dt=` and `rate=`"
-            )
-        choice.counts_frames = True
+        table.refuse(f"{name} holds neither numbers nor dates in a known form")
+    choice.counts_frames = counts_frames(stamps) or bool(told and dt)
+    if choice.counts_frames and not (counts_frames(stamps) or _headings.counts_ticks(stamps)):
+        raise InputError(
+            f"{name} does not count frames; give only one of `time=`, `dt=` and `rate=`"
+        )
     if (not told or len(choice.times) > 1) and (dt is None or choice.counts_frames):
         table.notes.append(f"The times are {name}.")
     if not choice.age and stamps.kind == "number" and is_before_present(stamps):
@@ -244,14 +220,14 @@ def _check_rows_in_order(table: Table, choice: Choice, free: list[int], dt: floa
     columns = table.columns
     has_step = dt or columns[choice.values[0]].dt
     if choice.times and dt is None:
-        refuse(columns, "several columns could hold the times; choose with `time=`")
+        table.refuse("several columns could hold the times; choose with `time=`")
     choice.times = []
     for k in free:
         if columns[k].kind == "text" and is_time_name(columns[k]):
-            unknown = f"{label(columns, k)} holds neither numbers nor dates in a known form"
+            unknown = f"{table.label(k)} holds neither numbers nor dates in a known form"
             if not has_step:
-                refuse(columns, f"{unknown}; give `dt=` or `rate=` to take the rows in order")
+                table.refuse(f"{unknown}; give `dt=` or `rate=` to take the rows in order")
             table.notes.append(f"The rows were taken in order, as {unknown}.")
     others = [k for k in free if columns[k].kind == "number" and k not in choice.values]
     if others and not has_step and not choice.tracks:
-        refuse(columns, "choose the times with `time=`, or give `dt=` or `rate=`")
+        table.refuse("choose the times with `time=`, or give `dt=` or `rate=`")

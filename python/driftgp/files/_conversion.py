@@ -2,26 +2,39 @@
 
 from __future__ import annotations
 
+import importlib
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from driftgp.files._cells import CLOCK, NUMBER, TO_PLAIN, ZONES, DateForm, date_form
 
 
+class _Compute:
+    """`pyarrow.compute` is slow to import, and clean files need none of it."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(importlib.import_module("pyarrow.compute"), name)
+
+
+pc = _Compute()
+
+
 def converted(array: Any, reading: str) -> Any:
-    """Numbers or times in NumPy, or labels as Arrow's dictionary array."""
+    """Numbers or times in NumPy, or labels as Arrow's dictionary array.
+
+    `reading` is a decimal mark, clock, zone, label, dmy, mdy, or either for a column of each.
+    """
     kind = array.type
     if reading == "label":
         return array.dictionary_encode()
     if is_text(kind):
+        if reading == "either":
+            return np.column_stack([dates(array, "dmy"), dates(array, "mdy")])
         if reading in ("dmy", "mdy"):
             return dates(array, reading)
         parse = {"clock": clocks, "zone": zones}.get(reading)
@@ -44,10 +57,10 @@ def without_missing(cells: Any, missing: frozenset[str]) -> Any:
     return pc.if_else(absent, None, cells)
 
 
-def unreadable(cells: Any, readings: Sequence[Any]) -> NDArray[np.bool_]:
-    """Which cells hold something that no reading of them could convert."""
-    if isinstance(readings[0], np.ndarray):
-        read = reduce(np.logical_or, map(np.isfinite, readings))
+def unreadable(cells: Any, values: Any) -> NDArray[np.bool_]:
+    """Which cells hold something that could not be converted."""
+    if isinstance(values, np.ndarray):
+        read = np.isfinite(values) if values.ndim == 1 else np.isfinite(values).any(axis=1)
         if np.count_nonzero(read) + cells.null_count < len(cells):
             return np.asarray(np.asarray(cells.is_valid()) > read)
     return np.zeros(len(cells), bool)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,35 +10,29 @@ from numpy.typing import NDArray
 
 from driftgp._errors import InputError
 from driftgp._support.pages import chunks
-from driftgp.files._table import Column
-
-_OTHER = {"dmy": "mdy", "mdy": "dmy"}
 
 
-def date_order(readings: Mapping[str, NDArray[np.datetime64]], column: Column) -> str:
-    """Whether dates such as 01/02/2024 are dmy or mdy, given both readings of them.
+def date_order(both: NDArray[np.datetime64], example: str) -> int:
+    """Which is right of two columns that read dates such as 01/02/2024 day and month first.
 
-    It is the only order that fits every date, or the only one that spaces them evenly, as with the
+    It is the only one that fits every date, or the only one that spaces them evenly, as with the
     first of each month.
     """
-    days = {
-        order: np.concatenate([np.unique(part.astype("M8[D]")) for part in chunks(dates)])
-        for order, dates in readings.items()
-    }
-    lost = {order: np.isnat(dates) for order, dates in readings.items()}
-    possible = [order for order in lost if not np.any(lost[order] & ~lost[_OTHER[order]])]
+    lost = np.isnat(both)
+    days = [np.concatenate([np.unique(part.astype("M8[D]")) for part in chunks(c)]) for c in both.T]
+    days = [np.unique(each[~np.isnat(each)]) for each in days]
+    possible = [k for k in (0, 1) if not np.any(lost[:, k] > lost[:, 1 - k])]
     if not possible:
         raise InputError(
             "the dates fit neither day/month/year nor month/day/year throughout: see "
-            + " and ".join(f"{days[o][~np.isnat(days[o])].max()} as {o}" for o in days)
+            f"{days[0].max()} as dmy and {days[1].max()} as mdy"
         )
-    possible = [order for order in possible if _evenly_spaced(days[order])] or possible
-    if len(possible) == 2 and len(np.unique((readings["dmy"] - readings["mdy"])[~lost["dmy"]])) > 1:
-        k = int(np.argmax(~lost["dmy"] & (readings["dmy"] != readings["mdy"])))
-        dmy, mdy = (readings[order][k].astype("M8[D]") for order in possible)
+    possible = [k for k in possible if _evenly_spaced(days[k])] or possible
+    if len(possible) == 2 and len(np.unique(np.diff(dates := both[~lost[:, 0]]))) > 1:
+        dmy, mdy = dates[np.argmax(dates[:, 0] != dates[:, 1])].astype("M8[D]")
         raise InputError(
-            f"its dates are written as {column.examples[0]} is, so one may be {dmy} or {mdy}, and "
-            "no other date settles it; set `date_order=` to dmy or mdy"
+            f"its dates are written as {example} is, so one may be {dmy} or {mdy}, and no other "
+            "date settles it; set `date_order=` to dmy or mdy"
         )
     return possible[0]
 
@@ -73,24 +67,35 @@ def serial_dates(numbers: NDArray[Any]) -> NDArray[np.datetime64] | None:
 
 
 def dates_from_parts(parts: Sequence[NDArray[Any]]) -> NDArray[np.datetime64]:
-    """Dates from columns of year and month, and any of day, hour, minute and second."""
+    """Dates from columns of year and month, and any of day, hour, minute and second, or NaT."""
     known = (np.abs(parts) < 1e5).all(axis=0)
-    year, month, *rest = (np.where(known, part, 0) for part in parts)
-    day = rest[0] if rest else np.ones(len(year))
-    days = _calendar_days(year.astype(np.int64), month.astype(np.int64), day.astype(np.int64))
+    year, month, *rest = (np.where(known, part, np.float64(0)) for part in parts)
+    months = (12 * (year - 1970) + month - 1).astype("m8[M]") + np.datetime64("1970-01")
+    days = months + (rest[0] - 1 if rest else np.zeros(1)).astype("m8[D]")
     seconds = sum(part * size for part, size in zip(rest[1:], (3600.0, 60.0, 1.0), strict=False))
     dates: NDArray[np.datetime64] = days + np.rint(1e6 * seconds).astype("m8[us]")
+    dates[(month < 1) | (month > 12) | (days.astype("M8[M]") != months)] = np.datetime64(
+        "NaT", "us"
+    )
     return dates
 
 
-def past_midnight(clock: NDArray[Any]) -> NDArray[Any] | None:
+def past_midnight(clock: NDArray[Any], labels: Sequence[NDArray[Any]]) -> NDArray[Any] | None:
     """Times of day as the time since the first midnight, if they run through another."""
     day = np.timedelta64(24, "h")
     steps = np.diff(clock, prepend=clock[0])
-    if steps.min() >= np.timedelta64(0, "s") or steps.max() <= np.timedelta64(0, "s"):
+    if steps.min() >= 0 * day or steps.max() <= 0 * day:
         return None
     turns = np.cumsum((steps < -day * 3 // 4).astype(int) - (steps > day * 3 // 4))
-    return clock + turns * day if turns.any() and clock.max() <= day else None
+    mended: NDArray[Any] = clock + turns * day
+    if not turns.any() or clock.max() > day:
+        return None
+    if labels:  # rows in no order say nothing of the days
+        order = np.lexsort(labels)
+        same = np.all([np.diff(each[order]) == 0 for each in labels], axis=0)
+        if np.any(same & (np.diff(mended[order]) < 0 * day)):
+            return None
+    return mended
 
 
 def across_centuries(dates: NDArray[Any]) -> NDArray[Any] | None:
@@ -108,16 +113,6 @@ def across_centuries(dates: NDArray[Any]) -> NDArray[Any] | None:
     return mended
 
 
-def _evenly_spaced(dates: NDArray[np.datetime64]) -> bool:
-    steps = np.diff(np.unique(dates[~np.isnat(dates)])).astype(np.int64)
+def _evenly_spaced(days: NDArray[np.datetime64]) -> bool:
+    steps = np.diff(days).astype(np.int64)
     return len(steps) > 1 and bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.12) > 0.95)
-
-
-def _calendar_days(
-    year: NDArray[np.int64], month: NDArray[np.int64], day: NDArray[np.int64]
-) -> NDArray[np.datetime64]:
-    """The dates, with NaT for those that do not exist."""
-    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
-    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
-    exists = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
-    return np.where(exists, days, np.datetime64("NaT", "D"))

@@ -57,9 +57,9 @@ def open_table(source: Any, request: Request, stack: ExitStack) -> Table:
     if request.sheet is not None and suffix not in _WORKBOOKS:
         raise InputError("only a spreadsheet has sheets; leave out `sheet=`")
     if is_table(source):
-        from driftgp.files._arrow import FrameTable
+        from driftgp.files._arrow import from_frame
 
-        return FrameTable(source, request)
+        return from_frame(source, request)
     if is_stdin and sys.stdin is None:
         raise InputError("it is closed")
     stream = sys.stdin.buffer if is_stdin else source
@@ -71,9 +71,9 @@ def open_table(source: Any, request: Request, stack: ExitStack) -> Table:
         with blaming_the_file(form):
             return _arrays.ArrayTable(variables_in(path, stack), request, form)
     if suffix in _PARQUET:
-        from driftgp.files._arrow import ParquetTable
+        from driftgp.files._arrow import from_parquet
 
-        return ParquetTable(stream, request)
+        return from_parquet(stream, request)
     if path and suffix in _WORKBOOKS:
         sheet, decimal, notes = _workbook.sheet_as_text(path, request.sheet)
         request = replace(

@@ -6,8 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import TypeVar
+from itertools import pairwise, takewhile
 
 from driftgp._errors import InputError
 from driftgp.files._cells import VALUES
@@ -18,9 +17,8 @@ from driftgp.files._table import Column, printable
 
 _SAMPLE = 120  # lines
 _MOST_HEADINGS = 4  # rows, as TrackMate writes
+_FIGURES = re.compile(r"[-+.,;|\s]*\d[-+.,;|*\s\deE]*")
 _PROSE = re.compile(r"[^\W\d]{2},? [^\W\d]{2,},? [^\W\d]{2}")
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,12 @@ def find_layout(lines: list[str], delimiter: str | None, decimal: str | None) ->
     candidates = [k for k, line in enumerate(lines[:4000]) if may_be_data(line)]
     # Prose above a short table must not outvote it.
     dense = [k for k in _spread(candidates, 4 * _SAMPLE) if not _PROSE.search(lines[k][:2000])]
-    seen = [lines[k] for k in _spread(dense if len(dense) > 2 else candidates, _SAMPLE)]
+    sample = _spread(dense if len(dense) > 2 else candidates, _SAMPLE)
+    seen = [lines[k] for k in sample]
     if not seen:
         raise InputError("there are no numbers in its first lines" if any(lines) else "it is empty")
     if delimiter is None:
-        delimiter = choose_delimiter([line[:2000] for line in _spread(seen, 40)], decimal)
+        delimiter = choose_delimiter([lines[k][:2000] for k in _spread(sample, 40)], decimal)
         if delimiter in (",", SPACES) and any(kind_of(line.strip()) == "number" for line in seen):
             start = next(k for k in candidates if kind_of(lines[k].strip()) == "number")
             run = [line for line in lines[start : start + 2 * _SAMPLE] if may_be_data(line)]
@@ -68,10 +67,13 @@ def find_layout(lines: list[str], delimiter: str | None, decimal: str | None) ->
     return Layout(delimiter, first, columns, rows, width, double_spaced, headings)
 
 
-def _spread(items: list[Item], count: int) -> list[Item]:
-    if len(items) <= count:
-        return items
-    return [items[k * len(items) // count] for k in range(count)]
+def _spread(items: list[int], count: int) -> list[int]:
+    return [items[k * len(items) // count] for k in range(count)] if len(items) > count else items
+
+
+def least_width(kinds: Sequence[str]) -> int:
+    """The number of cells up to the last that holds a value."""
+    return max((k + 1 for k, kind in enumerate(kinds) if kind in VALUES), default=0)
 
 
 def column_kind(cells: Sequence[str]) -> str:
@@ -95,14 +97,12 @@ def _agreement(row: list[str], kinds: list[str]) -> tuple[int, int]:
 def _first_data_line(
     lines: list[str], candidates: list[int], delimiter: str, kinds: list[str]
 ) -> int:
-    least = max(k for k, kind in enumerate(["number", *kinds]) if kind in VALUES)
-
     def is_data(index: int) -> bool:
         row = cells_of(lines[index], delimiter)
         right, wrong = _agreement(row, kinds)
         if len(row) > 1 and row == ["", *map(str, range(len(row) - 1))]:  # pandas' default names
             return False
-        return right > 0 and not wrong and len(row) >= least
+        return right > 0 and not wrong and len(row) >= least_width(kinds)
 
     def is_heading(index: int) -> bool:
         right, wrong = _agreement(cells_of(lines[index], delimiter), kinds)
@@ -115,6 +115,9 @@ def _first_data_line(
     details = range(first + 1, min(first + 4, len(lines) - 5))
     if len(kinds) > 1 and (late := [k for k in details if is_heading(k)]):
         first = next((k for k in candidates if k > late[-1] and is_data(k)), first)
+    # Many lines of figures right above are rows that went wrong, not a title.
+    figures = len([*takewhile(_FIGURES.fullmatch, reversed(lines[:first]))])
+    first -= figures * (figures > 2 * _MOST_HEADINGS)
     # Rows with a damaged or missing cell, between the heading and the first sound row, are data.
     start = first
     for index in range(first - 1, -1, -1):
@@ -129,8 +132,7 @@ def _first_data_line(
 
 def _headings(above: list[str], delimiter: str, kinds: list[str], first: int) -> list[list[str]]:
     """The rows that name the columns, the fullest first."""
-    width = len(kinds)
-    least = max(k for k, kind in enumerate(["number", *kinds]) if kind in VALUES)
+    width, least = len(kinds), least_width(kinds)
     while above and above[-1].strip() in ("", "#"):
         above = above[:-1]
     rows: list[list[str]] = []
@@ -146,18 +148,14 @@ def _headings(above: list[str], delimiter: str, kinds: list[str], first: int) ->
                 break
         exact = commented or delimiter == SPACES
         if not any(row) or (len(row) != width if exact else len(row) < least):
-            if delimiter == "," and not rows and not commented and 1 < len(row) < least:
-                _refuse_if_split(row, kinds, first)
+            short = delimiter == "," and not rows and not commented and 1 < len(row) < least
+            if short and not has_value(row) and not any(map(_PROSE.search, row)):
+                raise InputError(
+                    f"the heading names {len(row)} columns, but line {first + 1} has {width}; "
+                    "if commas stand inside numbers, save the file with semicolons or quotes"
+                )
             break
         rows.insert(0, row)
         if commented:
             break
     return sorted(rows, key=lambda row: -len(set(row) - {""}))
-
-
-def _refuse_if_split(heading: list[str], kinds: list[str], first: int) -> None:
-    if not has_value(heading) and not any(re.search(_PROSE, name) for name in heading):
-        raise InputError(
-            f"the heading names {len(heading)} columns, but line {first + 1} has {len(kinds)} "
-            "fields; if commas stand inside numbers, save the file with semicolons or quotes"
-        )

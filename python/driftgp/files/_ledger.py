@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftgp._errors import InputError
+from driftgp.files._table import too_many
 
 # What a line is. All but the skipped are rows, which keeps the step between the others.
-SOUND, SKIPPED, BLANK, BARE, PROSE, DAMAGED = range(6)
+SOUND, SKIPPED, BLANK, BARE, PROSE, HEADING, DAMAGED = range(7)
 _LONGEST_FOOTER = 200  # lines of prose
-_MOST_BAD = 0.05  # share of the lines; with more, the file was misunderstood rather than damaged
 
 
 class Ledger:
@@ -19,16 +19,15 @@ class Ledger:
     def __init__(self, lines_above: int) -> None:
         self._above = self._last = lines_above
         self._unsound = [np.empty((2, 0), np.intp)]  # the number and the state of each
-        self._counts = np.zeros(6, np.intp)
+        self._counts = np.zeros(DAMAGED + 1, np.intp)
         self._first_bad = ""
 
     def add(self, count: int, states: NDArray[np.intp] | None, first_bad: str) -> None:
         """Takes the next lines. A file that is no table is refused before its end is read."""
         if states is not None:
-            self._unsound.append(
-                np.array([np.flatnonzero(states) + self._last + 1, states[states > 0]])
-            )
-            self._counts += np.bincount(states, minlength=6)
+            numbers = np.flatnonzero(states) + self._last + 1
+            self._unsound.append(np.array([numbers, states[states > 0]]))
+            self._counts += np.bincount(states, minlength=DAMAGED + 1)
         self._last, self._first_bad = self._last + count, self._first_bad or first_bad
         if self._counts[PROSE:].sum() > max(1000, self._last / 2):
             self.close()
@@ -43,7 +42,9 @@ class Ledger:
         below = np.logical_and.accumulate(at_end)[::-1]
         bad = numbers[~below & (states >= PROSE)]
         lines = self._last - self._above
-        if len(bad) > max(3, _MOST_BAD * lines):
+        for line in numbers[~below & (states == HEADING)][:1]:
+            raise InputError(f"another table starts at line {line}; split the file there")
+        if too_many(len(bad), lines):
             raise InputError(
                 f"{len(bad):,} of the first {lines:,} lines cannot be read ({_listed(bad)}), such "
                 f"as {self._first_bad!r}; if a word marks missing values, name it in `missing=`, "
@@ -51,7 +52,7 @@ class Ledger:
             )
         remarks = {
             "Empty, and treated as missing values": numbers[~below & (states == BLANK)],
-            "Ignored below the data": numbers[below & (states == PROSE)],
+            "Ignored below the data": numbers[below & (states >= PROSE)],
         }
         notes = [f"{what}: {_listed(which)}." for what, which in remarks.items() if len(which)]
         lost = f"Unreadable, and treated as gaps: {_listed(bad)}. The first is {self._first_bad!r}."

@@ -5,13 +5,13 @@ from __future__ import annotations
 import codecs
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import IO, Any
 
 import numpy as np
+import webencodings
 
 from driftgp._errors import InputError
 from driftgp.files._cells import VALUES, kind
@@ -29,17 +29,20 @@ _INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\x1a"
 
 
 def blocks_of(stream: IO[Any], encoding: str | None) -> Iterator[bytes]:
-    """UTF-8 that ends with a line feed, outside quotes. What does not decode becomes U+FFFD."""
+    """UTF-8 that ends with a line feed, outside quotes. What does not decode becomes U+FFFD.
+
+    A last line without its line feed is a block of its own.
+    """
     with blaming_the_file():
         first, rest = stream.read(BLOCK_BYTES), b""
-        if isinstance(first, str) and encoding:
+        pieces: Any = chain([first], iter(lambda: stream.read(BLOCK_BYTES), first[:0]))
+        if encoding and isinstance(first, str):
             raise InputError("this stream is already text; leave out `encoding=`")
-        codec = None
-        if not isinstance(first, str):
-            codec = codecs.getincrementaldecoder(encoding or json.detect_encoding(first))("replace")
-        decoder = io.IncrementalNewlineDecoder(codec, translate=True)
-        for piece in chain([first], iter(lambda: stream.read(BLOCK_BYTES), first[:0]), [first[:0]]):
-            text = decoder.decode(piece, final=not piece)
+        if encoding:
+            pieces = codecs.iterdecode(pieces, encoding, "replace")
+        elif not isinstance(first, str):
+            pieces, _ = webencodings.iter_decode(pieces, "utf-8")  # honours a byte-order mark
+        for text in map(io.IncrementalNewlineDecoder(None, translate=True).decode, pieces):
             for mark in _INVISIBLE:
                 text = text.replace(mark, "") if mark in text else text
             block = rest + text.encode(errors="backslashreplace")

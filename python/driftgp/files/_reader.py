@@ -7,6 +7,7 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Literal
 
@@ -15,11 +16,12 @@ from driftgp._inputs.arrays import is_table
 from driftgp._inputs.recordings import step_in
 from driftgp._support.progress import Progress, ProgressOption
 from driftgp._support.threads import thread_count
-from driftgp.files import _cells, _samples
+from driftgp.files import _cells
 from driftgp.files._assembly import assemble
 from driftgp.files._choice import choose
 from driftgp.files._formats import open_table, source_name
 from driftgp.files._recording import Recording
+from driftgp.files._samples import Samples
 from driftgp.files._table import NOT_TEXT, Request
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -76,7 +78,6 @@ def read(
         raise InputError(f"read takes a path, an open stream or a DataFrame, not {path!r:.60}")
     if dt is not None and rate is not None:
         raise InputError("give only one of `dt=` and `rate=`")
-    as_matrix = isinstance(column, list | tuple) and track != "columns"
     if isinstance(column, list | tuple) and not column:
         raise InputError("`column=` is an empty list")
     dt, time_unit = step_in(dt, time_unit)
@@ -93,25 +94,24 @@ def read(
         try:
             table = open_table(path, request, stack)
             choice = choose(table, column, time, track, dt, age)
-            samples = _samples.load(table, choice, as_matrix)
-            rows, timed = len(samples.x), assemble(table, choice, samples, dt, time_unit)
+            samples = Samples(table, choice)
+            rows, recording = len(samples.x), assemble(samples, dt, time_unit)
         except InputError as error:
             message = f"{source_name(path)}: {_explained(str(error), encoding)}"
             raise InputError(message) from error.__cause__
     chosen = [table.columns[k] for k in choice.values] if choice.shape == "long" else []
-    table.notes += [
-        f"The file gives the period: {each.period:g}." for each in chosen if each.period
-    ]
-    names = tuple(next(iter(each.names), None) for each in chosen) or (None,)
-    recording = Recording(
-        **timed,
+    periods = tuple(each.period for each in chosen) or (None,)
+    names = tuple(each.name or None for each in chosen) or (None,)
+    table.notes += [f"The file gives the period: {period:g}." for period in periods if period]
+    recording = replace(
+        recording,
         notes=tuple(_explained(each, encoding) for each in table.notes),
-        name=names[0],
-        rows=rows,
-        bad_lines=tuple(table.bad_lines),
         warnings=tuple(_explained(each, encoding) for each in table.warnings),
+        bad_lines=tuple(table.bad_lines),
+        rows=rows,
+        name=names[0],
         names=names,
-        periods=tuple(each.period for each in chosen) or (None,),
+        periods=periods,
     )
     if recording.warnings:
         message = "\n".join(f"{source_name(path)}: {each}" for each in recording.warnings)

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from driftgp._errors import InputError
 
 NOT_TEXT = "\ufffd"  # stands for a byte that did not decode, or for NUL
+_MOST_LISTED = 30  # columns
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Request:
     copy: bool
     threads: int
     progress: Callable[[float], object]
+
+    def gap_words(self, reading: str) -> frozenset[str]:
+        """Without codes such as -999, which mark gaps in the values but not in times or labels."""
+        other = "." if reading == "," else ","
+        return frozenset(w for w in self.missing if other in w or not np.isfinite(approximately(w)))
 
 
 @dataclass
@@ -47,6 +53,14 @@ class Column:
     lengths: list[int] | None = None
     #: Whether it counts steps or times the computer, and so is not chosen unless it is named.
     aside: bool = False
+
+    @property
+    def name(self) -> str:
+        return "".join(self.names[:1])
+
+    @property
+    def example(self) -> str:
+        return "".join(self.examples[:1])
 
     def numbers(self) -> list[float]:
         return [*map(approximately, self.examples[:8])]
@@ -83,6 +97,27 @@ class Table(ABC):
     def place(self, row: int) -> str:
         """Where the user finds a row of the loaded columns."""
         return f"row {row + 1}"
+
+    def label(self, *indices: int) -> str:
+        names = {k: printable(self.columns[k].name) for k in indices}
+        return " with ".join(f"column {k + 1}" + f" ({v})" * bool(v) for k, v in names.items())
+
+    def refuse(self, problem: str) -> NoReturn:
+        """Raises the problem, with the columns and a few values of each."""
+        shown = self.columns[:_MOST_LISTED]
+        width = max(len(printable(column.name)) for column in shown)
+        lines = [f"{problem}. Its columns are:"]
+        for k, column in enumerate(shown, 1):
+            cells = "  ".join(printable(cell, 60) or "(empty)" for cell in column.examples[:3])
+            lines.append(f"{k:>4}  {printable(column.name):<{width}}  {cells}")
+        if more := len(self.columns) - len(shown):
+            lines.append(f"      and {more:,} more")
+        raise InputError("\n".join(lines))
+
+
+def too_many(lost: int, total: int) -> bool:
+    """Whether a file that loses this much was misunderstood, rather than damaged."""
+    return lost > max(3, total / 20)
 
 
 @contextmanager

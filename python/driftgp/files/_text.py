@@ -7,13 +7,12 @@ converted by Arrow's string functions, which show the lines that are at fault.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
@@ -28,20 +27,24 @@ from driftgp.files._conversion import (
     iso_type,
     matches,
     numbers,
+    pc,
     unreadable,
     without_missing,
 )
 from driftgp.files._delimiters import DecimalMarks
-from driftgp.files._layout import find_layout
-from driftgp.files._ledger import BARE, BLANK, DAMAGED, PROSE, SKIPPED, SOUND, Ledger
+from driftgp.files._layout import find_layout, least_width
+from driftgp.files._ledger import BARE, BLANK, DAMAGED, HEADING, PROSE, SKIPPED, SOUND, Ledger
 from driftgp.files._lines import SPACES, cells_of
-from driftgp.files._table import Request, printable
+from driftgp.files._table import Request, printable, too_many
 
 _HEAD_BYTES, _HEAD_LINES = 1 << 18, 5000
 _WIDEST = 200_000  # characters of a line that the layout is judged by
 _FEW_LINES = 4
-_TOTAL = r'^ *"?(?i:total|sum|mean|average)s?:?"?[,;|\t ]'
+_TITLE = r'^ *"?(?i:{})s?:?"?[,;|\t ]'
+_TOTAL = _TITLE.format("total|sum|mean|average")
+_STATISTIC = _TITLE.format("avg|median|std|stdev|sd|min|minimum|max|maximum|count|n")
 _BARE = r'^[ \t,;|"]*$'
+_FIGURE = r'(^|[,;|\s"])[-+.]*\d'  # a cell or a word that starts as a number does
 _MOST_THREADS = 8  # one thread cannot decode for more
 
 Batch = tuple[list[Any], int, NDArray[np.intp] | None, str]
@@ -69,6 +72,7 @@ class TextTable(ArrowTable):
         if len(layout.headings) > 1:
             last = printable(" ".join(layout.headings[-1]).strip())
             self.notes.append(f"The heading has {len(layout.headings)} rows, {last!r} among them.")
+        self.restarts = dialect.restarts
         dialect.describe(self, self._lines[: layout.first_line])
 
     def runs_sideways(self) -> bool:
@@ -88,7 +92,7 @@ class TextTable(ArrowTable):
             lines, cells, counts = self._split(block.translate(None, b"[]"))
             cells, starts = without_missing(cells, self.request.missing), np.cumsum(counts) - counts
             values, line = numbers(cells, decimal), np.repeat(np.arange(len(lines)), counts)
-            bad = unreadable(cells, [values])
+            bad = unreadable(cells, values)
             used = (np.bincount(line, 1.0 * np.isfinite(values) - bad) > 0) & ~_are_comments(lines)
             names = cells.take(pa.array(starts[used], mask=~bad[starts[used]]))
             self.row_names += names[:_FEW_LINES].to_pylist()
@@ -102,7 +106,7 @@ class TextTable(ArrowTable):
             if lines_before > max(10**6, 10 * sum(len(lengths) for _, lengths in parts)):
                 raise InputError(f"nine tenths of its first {lines_before:,} lines hold no data")
         values, lengths = map(np.concatenate, zip(*parts, strict=True))
-        if lost > max(3, len(values) / 20):
+        if too_many(lost, len(values)):
             raise InputError(f"{lost:,} of its values cannot be read; the first is {first}")
         if lost:
             self.warnings.append(f"Unreadable values, treated as gaps: {lost:,}, first {first}.")
@@ -129,61 +133,58 @@ class TextTable(ArrowTable):
             self._ledger.add(count, states, bad)
             yield batch
             self.request.progress(self._share_read())
-
-    def _kept(self) -> slice:
-        rows, self.bad_lines, notes, warnings = self._ledger.close()
+        self._rows, self.bad_lines, notes, warnings = self._ledger.close()
         self.notes, self.warnings = self.notes + notes, self.warnings + warnings
-        return slice(rows)
+
+    def load(self, indices: Sequence[int], labels: Sequence[int] = ()) -> list[NDArray[Any]]:
+        return [column[: self._rows] for column in super().load(indices, labels)]
 
     def _sound_reader(self, fields: Fields) -> Callable[[bytes], Batch | None]:
         layout, kind = self._layout, self.columns[0].kind
-        marks = sorted({ways[0] for ways in fields.values()} & {".", ","})
+        mark = "," if "," in fields.values() else "."
         # A word in a first column of numbers marks a row such as a total, so it is always read.
         types = {"0": pa.float64()} if kind == "number" else {}
-        types |= {str(k): self._type_of(k, ways[0]) for k, ways in fields.items()}
-        words = [case(word) for word in self.request.missing for case in (str.upper, str.title)]
+        types |= {str(k): self._type_of(k, reading) for k, reading in fields.items()}
+        words = self.request.gap_words(mark)
+        names = [*map(str, range(layout.usual_width))]
         options = (
-            pa.csv.ReadOptions(
-                use_threads=False,
-                block_size=1 << 25,
-                column_names=list(map(str, range(layout.usual_width))),
-            ),
+            pa.csv.ReadOptions(use_threads=False, block_size=1 << 25, column_names=names),
             pa.csv.ParseOptions(delimiter=layout.delimiter, ignore_empty_lines=False),
             pa.csv.ConvertOptions(
                 column_types=types,
                 include_columns=list(types),
-                null_values=[*self.request.missing, *words, "NaT"],
+                null_values=[*words, *map(str.upper, words), *map(str.title, words), "NaT"],
                 strings_can_be_null=True,
-                decimal_point=marks[-1] if marks else ".",
+                decimal_point=mark,
                 check_utf8=False,
             ),
         )
-        usable = len(marks) < 2 and max(fields) < layout.usual_width
+        usable = not {".", ","} <= {*fields.values()} and max(fields) < layout.usual_width
         # Other first columns are not read as values, so they would let comments and totals pass.
-        unchecked = kind != "number" and fields.get(0, ["label"]) == ["label"]
+        unchecked = kind != "number" and fields.get(0, "label") == "label"
         odd_start = re.compile(rb"\n *[#%/@&]" if kind == "text" else rb"\n *[#%/@&*A-Za-z]")
 
         def read(block: bytes) -> Batch | None:
             last = block[block.rfind(b"\n", 0, -1) + 1 : -1].decode()
-            ends_early = re.match(f"{_TOTAL}|{_BARE}", last)
+            ends_early = re.match(f"{_TOTAL}|{_STATISTIC}|{_BARE}", last)
             if not usable or ends_early or (unchecked and odd_start.search(b"\n" + block)):
                 return None
             try:
-                table = pa.csv.read_csv(pa.BufferReader(block), *options).combine_chunks()
+                table = pa.csv.read_csv(pa.BufferReader(block), *options)
             except pa.ArrowInvalid:
                 return None
-            if b'"' in block and len(table) != _count_lines(block):
+            if b'"' in block and len(table) != block.count(b"\n"):
                 return None
             if all(each.null_count for each in table.columns) and b"\n\n" in b"\n" + block:
                 return None
             batch = []
-            for k, ways in fields.items():
-                cells = table[str(k)].chunk(0)
+            for k, reading in fields.items():
+                (cells,) = table[str(k)].chunks  # a block is smaller than `block_size`
                 if is_text(cells.type) and pc.any(pc.starts_with(cells, " ")).as_py():
-                    cells = without_missing(cells, self.request.missing)
-                cells = pc.utf8_rtrim_whitespace(cells) if ways == ["label"] else cells
-                batch += (found := [converted(cells, way) for way in ways])
-                if unreadable(cells, found).any():
+                    cells = without_missing(cells, words)
+                cells = pc.utf8_rtrim_whitespace(cells) if reading == "label" else cells
+                batch.append(converted(cells, reading))
+                if unreadable(cells, batch[-1]).any():
                     return None
             return batch, len(table), None, ""
 
@@ -192,7 +193,7 @@ class TextTable(ArrowTable):
     def _type_of(self, column: int, reading: str) -> Any:
         if reading in (".", ","):
             return pa.float64()
-        example, layout = "".join(self.columns[column].examples[:1]), self._layout
+        example, layout = self.columns[column].example, self._layout
         padded = layout.delimiter != SPACES and f" {example}" in self._lines[layout.first_line]
         return (reading != "label" and not padded and iso_type(example)) or pa.string()
 
@@ -209,69 +210,79 @@ class TextTable(ArrowTable):
         return lines, rows.flatten(), np.diff(rows.offsets).astype(np.intp)
 
     def _read_with_faults(self, block: bytes, fields: Fields) -> Batch:
-        self._dialect.check(block)
         lines, flat, counts = self._split(block)
-        starts, width = np.cumsum(counts) - counts, len(self.columns)
+        for heading in lines.filter(pc.starts_with(lines, _instruments.FIELDS)).to_pylist():
+            if self.restarts and heading.split() != self._lines[0].split():
+                raise InputError("a restart changed its FIELDS; split the file at that line")
+        starts, layout = np.cumsum(counts) - counts, self._layout
 
-        def cells_at(k: int, rows: NDArray[np.bool_]) -> Any:
+        def cells_at(k: int, rows: NDArray[np.bool_], reading: str = ".") -> Any:
             positions = pa.array(starts + k, mask=~rows | (counts <= k))
-            return without_missing(flat.take(positions), self.request.missing)
+            return without_missing(flat.take(positions), self.request.gap_words(reading))
 
-        blank = ~matches(lines, r"[^ \t]")
-        skipped = _are_comments(lines) | (blank & (width > 1 or self._layout.double_spaced))
+        blank, kinds = ~matches(lines, r"[^ \t]"), [column.kind for column in self.columns]
+        skipped = _are_comments(lines) | (blank & (len(kinds) > 1 or layout.double_spaced))
         bare = matches(lines, f"{_BARE}|{self._dialect.breaks}")
         rows = ~skipped & ~bare
-        titled = matches(lines, _TOTAL)
-        if self.columns[0].kind in _cells.VALUES:
-            titled |= matches(cells_at(0, rows), r"^\pL\D*$")
-        whole = self._are_whole(flat, counts, cells_at(width, rows)) & ~titled
-        # A lone short line may have been cut off, so its cells prove nothing.
-        short = rows & (counts <= max(fields))
+        titled = _are_totals(lines, flat.take(starts))
+        titled |= matches(cells_at(0, rows & (kinds[0] in _cells.VALUES)), r"^\pL\D*$")
+        # Whether each cell can be trusted to stand in its own column.
+        if layout.delimiter == SPACES:
+            least = least_width(kinds)
+            shifted = "|".join([*NUMBER.values(), *([r"^\pL"] if len(kinds) == 1 else [])])
+            whole = (counts >= least) & ~matches(cells_at(len(kinds), rows), shifted)
+            whole &= ~matches(cells_at(max(least - 1, 0), counts < layout.usual_width), r"^\D+$")
+        else:
+            line = np.repeat(np.arange(len(lines)), counts)
+            beyond = np.flatnonzero(np.arange(len(line)) - starts[line] >= len(kinds))
+            filled = beyond[matches(flat.take(beyond), r"\S")]
+            whole = np.bincount(line[filled], minlength=len(lines)) == 0
+        # A lone short line may have been cut off, so its cells prove nothing. So may the last.
+        short = rows & (counts < (layout.usual_width if len(lines) == 1 else max(fields) + 1))
         cut = short & ~np.append(short[1:], False) & ~np.append(False, short[:-1])
-        batch: list[Any] = []
-        bad = rows & ~whole
-        for k, ways in fields.items():
-            cells = cells_at(k, rows & whole)
+        batch, bad = [], rows & (titled | ~whole)
+        for k, reading in fields.items():
+            cells = cells_at(k, rows & whole & ~titled, reading)
             if k in self._unmarked:
                 _refuse_late_comma(cells, k)
-            found = [converted(cells, way) for way in ways]
-            bad |= unreadable(cells, found)
-            batch += [_kept(values, cut, skipped) for values in found]
-        numeric = ~titled & (2 * counts > self._layout.usual_width) & matches(lines, r"\d")
+            values = converted(cells, reading)
+            bad |= unreadable(cells, values)
+            if reading != "label":
+                values = np.where(cut, np.array(None, values.dtype), values.T).T
+            batch.append(values.filter(~skipped) if reading == "label" else values[~skipped])
+        numeric = ~titled & (2 * counts > layout.usual_width) & matches(lines, r"\d")
         states = np.select(
             [skipped, blank, bad & numeric, bad, bare | cut],
             [SKIPPED, BLANK, DAMAGED, PROSE, BARE],
             SOUND,
         )
-        first_bad = lines[int(bad.argmax())].as_py().strip() if bad.any() else ""
-        return batch, len(lines), states, printable(first_bad, 60)
+        for k in np.flatnonzero(bad & ~matches(lines, _FIGURE))[:1000].tolist():
+            row = cells_of(lines[k].as_py(), layout.delimiter)
+            states[k] = self._as_heading(row, k > 0 and blank[k - 1]) or states[k]
+        faults = [lines[k].as_py().strip() for k in np.flatnonzero(states >= PROSE)[:1].tolist()]
+        return batch, len(lines), states, printable("".join(faults), 60)
 
-    def _are_whole(self, flat: Any, counts: NDArray[np.intp], extra: Any) -> NDArray[np.bool_]:
-        """In which lines each cell can be trusted to stand in its own column."""
-        kinds = [column.kind for column in self.columns]
-        if self._layout.delimiter == SPACES:
-            least = max(k for k, kind in enumerate(["number", *kinds]) if kind in _cells.VALUES)
-            shifted = "|".join([*NUMBER.values(), *([r"^\pL"] if len(kinds) == 1 else [])])
-            return (counts >= least) & ~matches(extra, shifted)
-        if counts.max() <= len(kinds):
-            return np.ones(len(counts), bool)
-        line = np.repeat(np.arange(len(counts)), counts)
-        beyond = np.arange(len(line)) - (np.cumsum(counts) - counts)[line] >= len(kinds)
-        return np.asarray(np.bincount(line, beyond & matches(flat, r"\S")) == 0)
+    def _as_heading(self, row: list[str], after_blank: bool) -> int | None:
+        """The state of a line of words that repeats the heading, or that heads another table."""
+        layout = self._layout
+        if row in layout.headings:
+            return BARE
+        shares_a_name = any(column.name in filter(None, row) for column in self.columns)
+        set_apart = after_blank and layout.delimiter != SPACES
+        as_wide = len(row) == layout.usual_width > 1
+        return HEADING if as_wide and (shares_a_name or set_apart) else None
 
 
 def _are_comments(lines: Any) -> NDArray[np.bool_]:
     return matches(lines, _lines.COMMENT.pattern) & ~matches(lines, _lines.SHEET_ERROR)
 
 
-def _count_lines(block: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-
-
-def _kept(values: Any, cut: NDArray[np.bool_], skipped: NDArray[np.bool_]) -> Any:
-    if isinstance(values, np.ndarray):
-        return np.where(cut, np.array(None, values.dtype), values)[~skipped]
-    return values.take(np.flatnonzero(~skipped))
+def _are_totals(lines: Any, firsts: Any) -> NDArray[np.bool_]:
+    """Rare lines such as "Total,31", and lone ones such as "Max,4" at the end. Others are rows."""
+    at_end = matches(lines, _STATISTIC) & (np.arange(len(lines)) >= len(lines) - 20)
+    most = np.where(matches(lines, _TOTAL), max(3, len(lines) / 20), at_end)
+    titles = np.asarray(firsts.dictionary_encode().indices) if most.any() else np.zeros(1, int)
+    return np.asarray(np.bincount(titles)[titles] <= most)
 
 
 def _refuse_late_comma(cells: Any, column: int) -> None:
