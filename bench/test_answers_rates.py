@@ -8,11 +8,14 @@ import pytest
 
 import driftgp
 from faults import DT, FAULTS
+from known import stationary_cdf
 from models import MODELS
+from phases import TURN, dense_generator, phase
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftgp.ModelWarning")
 FIRST_SEED = 1000
 PASSAGES = {(-1, 0): 3.556, (-1, 1): 8.310}
+RELAXATION_TIME = 3.348
 
 
 def seeds(count):
@@ -32,6 +35,60 @@ def test_double_well_answers(n, dt):
     print(f"\n{n=} {dt=}: equilibria {np.mean(found)}, error {error.round(3)}, coverage {coverage}")
     assert np.mean(found) >= 0.95
     assert coverage.min() >= 0.88
+
+
+@pytest.mark.parametrize(("dt", "noise"), [(0.01, 0), (0.1, 0), (0.01, 0.1)])
+def test_barriers_and_rates(dt, noise):
+    well, x = MODELS["double_well"], np.linspace(-3, 3, 2001)
+    rate = np.gradient(stationary_cdf(well)(x)) @ (9 * x**2 - 3)
+    rows = []
+    for seed in seeds(200):
+        path = well.simulate(100_000, dt, seed=seed, noise=noise)
+        fit = driftgp.fit(path, dt)
+        answers = [fit.barrier(-1, 1), fit.restoring_rate(), fit.relaxation_time()]
+        pairs = zip(answers, [1.5, rate, RELAXATION_TIME], strict=True)
+        covered = [answer.interval[0] < exact < answer.interval[1] for answer, exact in pairs]
+        rows.append([len(fit.wells()) == 2, *covered])
+    print(f"\n{dt=} {noise=}: two wells, barrier, rate, relaxation {np.mean(rows, 0)}")
+    assert np.mean(rows, 0).min() >= 0.88
+
+
+@pytest.mark.parametrize("name", ["double_well", "cir", "gompertz"])
+@pytest.mark.parametrize("n", [500, 20_000])
+def test_forecast_intervals(name, n):
+    inside = []
+    for seed in seeds(100):
+        x = MODELS[name].simulate(n + 1000, 0.1, seed=seed)
+        fit = driftgp.fit(x[:n], 0.1)
+        for start, end in x[n:].reshape(-1, 50)[:, [0, 10]]:
+            if fit.domain[0] <= start <= fit.domain[1]:
+                low, high = fit.forecast(start, 1.0, draws=50).quantile([0.05, 0.95])
+                inside.append(low < end < high)
+    print(f"\n{name} {n=}: 90% intervals hold {np.mean(inside):.3f} of {len(inside)}")
+    assert 0.87 <= np.mean(inside) <= 0.93
+
+
+def test_passages_of_an_angle_with_a_well_on_the_seam():
+    model = phase(depth=2.0, wells=3)[0]
+    x, generator = dense_generator(model, TURN / 3)
+    exact = np.linalg.solve(generator[1:, 1:], -np.ones(len(x) - 1))[2 * len(x) // 3 - 1]
+    times = []
+    for seed in seeds(100):
+        angle = driftgp.simulate(model.drift, 1.0, 200_000, 0.05, 0.0, seed) % TURN
+        times.append(driftgp.fit(angle, 0.05).passage_time(0, TURN / 3))
+    error = np.sqrt(np.mean([(time.value / exact - 1) ** 2 for time in times]))
+    coverage = np.mean([time.interval[0] < exact < time.interval[1] for time in times])
+    print(f"\nerror {error:.3f}, coverage {coverage}")
+    assert error < 0.05
+    assert coverage >= 0.88
+
+
+@pytest.mark.parametrize("n", [100, 20_000])
+def test_random_walks_have_no_equilibrium(n):
+    fits = driftgp.fit_many(np.random.default_rng(1).standard_normal((1000, n)).cumsum(1), 1.0)
+    listed = [bool(fit.equilibria(draws=200)) for fit in fits if isinstance(fit, driftgp.Fit)]
+    print(f"\n{n=}: {sum(listed)} of {len(listed)} have one")
+    assert np.mean(listed) <= 0.05
 
 
 @pytest.mark.parametrize(("n", "count"), [(100, 20), (1000, 20), (20_000, 20), (10**6, 4)])

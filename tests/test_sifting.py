@@ -227,3 +227,11 @@ def test_any_staircase_survives_pooling_and_saving(levels, noise, period, lag):
     summary = streamed(x, 4000, period=period, lag=lag)
     restored = pickle.loads(pickle.dumps(summary))
     assert pickle.dumps(restored.extend(x)) == pickle.dumps(summary.extend(x))
+
+
+@pytest.mark.parametrize("name", ["5.phi", "5.psi"])
+def test_the_dihedral_angles_of_alanine_are_angles(real_data, name):
+    tracks = np.loadtxt(real_data / "alanine" / name).reshape(-1, 20)
+    fit = driftgp.fit(list(tracks), 1.0)
+    assert (fit.period, fit.support, fit.walls) == (360, (-180, 180), (None, None))
+    assert fit.report.dropped == 0
