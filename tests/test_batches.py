@@ -13,6 +13,7 @@ from models import MODELS, random_times
 
 ROWS = MODELS["ou"].simulate(6000, 0.25).reshape(6, -1)
 XS = np.linspace(-1, 1, 5)
+SENSOR = {"measurement_noise": 0.0, "exposure": 0.0}  # Otherwise windows share that of the whole.
 
 
 def assert_identical(fit, expected):
@@ -104,21 +105,21 @@ def test_hops_between_wells_are_no_trend():
 def test_a_window_is_a_fit_of_its_samples():
     x = np.ma.masked_greater(ROWS.ravel().astype("f4"), 2)[::-1]
     t = random_times(6000, 0.2, 0.3)
-    windows = driftgp.fit_windows(x, t=t, window=2500, step=1500)
+    windows = driftgp.fit_windows(x, t=t, window=2500, step=1500, **SENSOR)
     table = windows.table()
     assert list(table["start"]) == [0, 1500, 3000]
     np.testing.assert_array_equal(table["time"], t[table["start"] + 1250])
     for fit, start, stop in zip(windows, table["start"], table["stop"], strict=True):
-        assert_identical(fit, driftgp.fit(x[start:stop], t=t[start:stop]))
+        assert_identical(fit, driftgp.fit(x[start:stop], t=t[start:stop], **SENSOR))
 
 
 def test_long_windows_that_share_summaries_match_their_own_fits():
     x, size, step = fading(np.linspace(2, 1, 500_000), 0.1, 0), 280_000, 11_111
-    windows = driftgp.fit_windows(x, 0.1, size, step, lag=2)
-    alone = driftgp.fit_windows(x, 0.1, size, step, lag=2, threads=1)
+    windows = driftgp.fit_windows(x, 0.1, size, step, lag=2, **SENSOR)
+    alone = driftgp.fit_windows(x, 0.1, size, step, lag=2, **SENSOR, threads=1)
     pd.testing.assert_frame_equal(windows.to_frame(), alone.to_frame(), check_exact=True)
     for index, fit in enumerate(windows):
-        own = driftgp.fit(x[index * step :][:size], 0.1, lag=2)
+        own = driftgp.fit(x[index * step :][:size], 0.1, lag=2, **SENSOR)
         assert (fit.report.increments, fit.support) == (size - 2, own.support)
         assert np.max(np.abs(fit.drift(XS) - own.drift(XS)) / own.drift.std(XS)) < 0.05
 

@@ -7,6 +7,7 @@
 #include "batch/indicators.hpp"
 #include "batch/moving_state.hpp"
 #include "diagnose/slice.hpp"
+#include "support/parallel.hpp"
 #include "support/random.hpp"
 
 namespace driftgp::detail {
@@ -14,6 +15,8 @@ namespace {
 
 /// Tiles hold at most this many samples in all, and each.
 constexpr std::size_t tiled_samples = 1 << 20, longest_tile = tiled_samples / 8;
+/// Blocks are as many as can each show a sensor, and few enough to cost little beside the windows.
+constexpr std::size_t shortest_block = 1500, most_blocks = 8;
 /// This many pairs of increments show a change of sensor that would move b by 2%.
 constexpr std::size_t most_pairs = 1 << 14;
 /// In standard errors: chance passes it in one window of 400.
@@ -37,28 +40,72 @@ Estimate neighbour_covariance(const Recording& recording, const Fit& fit, std::s
   return squares > 0 ? Estimate{products / count, squares / count / std::sqrt(count)} : Estimate{};
 }
 
-Outcome fit_levelled_tiles(const Recording& recording, std::size_t window, const Fit& whole,
-                           Options options, const Sampling& sampling, const Execution& execution) {
-  const std::size_t length = std::min(window, longest_tile), available = recording.x.size / length;
-  const std::size_t count = std::min(available, tiled_samples / length);
-  const double level = mean_state(whole);
-  std::vector<std::vector<double>> values(count);
-  std::vector<Recording> tiles;
-  for (std::size_t k = 0; k < count; ++k) {
-    const std::size_t start = k * available / count * length;
-    const Recording tile = slice(recording, start, start + length);
-    values[k] = levelled(tile, Line(tile, whole, sampling.missing), level, whole, sampling.missing);
-    tiles.push_back({values[k], tile.dt, tile.t});
+/// Evenly spread stretches of a recording, each about its own line, and all at one level.
+struct Tiles {
+  Tiles(const Recording& recording, std::size_t window, const Fit& whole,
+        std::optional<double> missing) {
+    const std::size_t length = std::min(window, longest_tile),
+                      available = recording.x.size / length;
+    const std::size_t count = std::min(available, tiled_samples / length);
+    const double level = mean_state(whole);
+    values.reserve(count);
+    for (std::size_t k = 0; k < count; ++k) {
+      const std::size_t start = k * available / count * length;
+      const Recording tile = slice(recording, start, start + length);
+      values.push_back(levelled(tile, Line(tile, whole, missing), level, whole, missing));
+      all.push_back({values.back(), tile.dt, tile.t});
+    }
+    blocks =
+        std::clamp<std::size_t>(count * length / shortest_block, 1, std::min(count, most_blocks));
   }
-  options.outliers = Outliers::keep;
-  return attempt_fit(tiles, options, Sampling{sampling.lag}, execution);
+
+  std::span<const Recording> block(std::size_t k) const {
+    return {all.begin() + k * all.size() / blocks, all.begin() + (k + 1) * all.size() / blocks};
+  }
+
+  std::vector<std::vector<double>> values;
+  std::vector<Recording> all;
+  std::size_t blocks;
+};
+
+/// The log of the root mean square of b over the fits. A sensor that is too weak for one of them to
+/// see is missed by all, so the error is that of the surest one.
+Estimate common_log_diffusion(std::span<const Fit> fits) {
+  double squares = 0, increments = 0;
+  std::vector<double> errors;
+  for (const Fit& fit : fits) {
+    const auto [log_b, error] = log_diffusion(fit);
+    squares += fit.report.increments * std::exp(2 * log_b), increments += fit.report.increments;
+    errors.push_back(error);
+  }
+  return {std::log(squares / increments) / 2, std::ranges::min(errors)};
 }
 
-/// Whether two fits give different b, beyond the band of the `freer` one.
-bool diffusions_differ(const Fit& bound, const Fit& freer) {
-  const Estimate own = log_diffusion(freer);
-  return own.error > 0 &&
-         std::abs(log_diffusion(bound).value - own.value) > clear_evidence * own.error;
+/// The fit whose sensor and lag the windows share. There is none if most blocks are refused, as
+/// when x has no memory about its moving state.
+std::optional<Fit> choose_teacher(const Fit& whole, const Tiles& tiles, Options options,
+                                  const Sampling& sampling, const Execution& execution) {
+  options.outliers = Outliers::keep;
+  std::vector<Outcome> outcomes(tiles.blocks, InputError("not fitted"));
+  parallel_for(tiles.blocks, execution, [&](std::size_t k) {
+    outcomes[k] = attempt_fit(tiles.block(k), options, sampling, alone);
+  });
+  std::vector<Fit> fits;
+  for (Outcome& outcome : outcomes)
+    if (Fit* fit = std::get_if<Fit>(&outcome)) fits.push_back(std::move(*fit));
+  if (2 * fits.size() <= tiles.blocks) return {};
+
+  const Estimate local = common_log_diffusion(fits);
+  const auto agrees = [&](const Fit& fit) {
+    return std::abs(log_diffusion(fit).value - local.value) <= 2 * local.error;
+  };
+  if (agrees(whole)) return whole;
+  const Outcome joined = attempt_fit(tiles.all, options, sampling, execution);
+  if (const Fit* fit = std::get_if<Fit>(&joined); fit && agrees(*fit)) return *fit;
+  std::ranges::sort(fits, {}, [](const Fit& fit) {
+    return std::tuple(fit.lag, fit.measurement_noise, -fit.exposure);
+  });
+  return fits[(fits.size() - 1) / 2];
 }
 
 }  // namespace
@@ -66,8 +113,11 @@ bool diffusions_differ(const Fit& bound, const Fit& freer) {
 bool shows_other_sensor(const Fit& bound, const Fit& freer) {
   const bool comparable =
       bound.lag == freer.lag && bound.report.increments == freer.report.increments;
+  const Estimate own = log_diffusion(freer);
   const double chi_square = comparable ? 2 * (freer.log_likelihood - bound.log_likelihood) : 0;
-  return chi_square > clear_evidence * clear_evidence || diffusions_differ(bound, freer);
+  return chi_square > clear_evidence * clear_evidence ||
+         (own.error > 0 &&
+          std::abs(log_diffusion(bound).value - own.value) > clear_evidence * own.error);
 }
 
 SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const Options& given,
@@ -80,19 +130,19 @@ SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const
   sampling.period = whole_->period;
 
   const bool all_given = given.measurement_noise && given.exposure && given_sampling.lag;
-  const Outcome tiled =
+  const std::optional<Fit> teacher =
       whole_->period || all_given
-          ? Outcome(*whole_)
-          : fit_levelled_tiles(recording, window, *whole_, given, sampling, execution);
-  const Fit* teacher = std::get_if<Fit>(&tiled);
-  if (teacher && !diffusions_differ(*teacher, *whole_) && !diffusions_differ(*whole_, *teacher))
-    teacher = &*whole_;
+          ? whole_
+          : choose_teacher(*whole_, Tiles(recording, window, *whole_, sampling.missing), given,
+                           Sampling{sampling.lag}, execution);
 
-  // Tiles that are refused have no memory about their lines, which leaves no sensor to learn.
   sampling.lag = given_sampling.lag.value_or(teacher ? teacher->lag : 1);
   options.measurement_noise =
       given.measurement_noise.value_or(teacher ? teacher->measurement_noise : 0);
-  options.exposure = given.exposure.value_or(teacher ? teacher->exposure : 0);
+  // The option counts in samples. A filter longer than one is left to each window to measure.
+  if (const double open = teacher ? teacher->exposure * teacher->lag : 0;
+      !given.exposure && open <= 1)
+    options.exposure = open;
   covariance_ = neighbour_covariance(recording, *whole_, *sampling.lag, sampling.missing).value;
   if (!teacher) return;
 

@@ -1,8 +1,10 @@
 // What the windows of a recording have in common: its sensor, its lag and its period.
 //
 // A short window cannot tell noise from a fast restoring rate, so these come from the whole. But a
-// state that wanders makes the motion about it pass for noise. So they are learned again from tiles
-// as long as a window, each taken about its own line, and that fit stands if its b differs.
+// state that wanders, or a rate that changes, passes for noise or memory in a fit of the whole. So
+// the recording is cut into tiles as long as a window, each taken about its own line, and a few
+// successive blocks of them are fitted. The first of three fits that gives their b speaks for the
+// recording: that of the whole, that of all the tiles, or that of the median block.
 #pragma once
 
 #include <optional>

@@ -109,6 +109,9 @@ Crossings judge_time_scale(Examination& exam) {
                   ? time_limits.verdict(Trust::holds, agreement)
                   : cannot_tell(remark(Code::few_crossings, low, high, span, counted, expected));
   }
+  // Where the motion is not resolved and the fit's bands say so, a difference shows nothing new.
+  if (verdict.reason.code == "motion_unresolved")
+    std::erase_if(departures, [&](const Departure& each) { return each.size < allowed; });
   verdict = time_limits.contradict(departures).value_or(verdict);
   return exam.diagnosis.crossings[bulk];
 }

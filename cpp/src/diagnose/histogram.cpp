@@ -180,14 +180,14 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   Verdict& verdict = exam.diagnosis.landscape;
   if (explored && contradiction) {
     verdict = is_unsettled() ? cannot_tell(remark(Code::not_settled, 100 * gap)) : *contradiction;
-  } else if (law.in_doubt) {
-    verdict = cannot_tell(remark(Code::no_density));
   } else if (!explored) {
-    verdict = cannot_tell(remark(Code::not_explored));
+    verdict = cannot_tell(remark(law.in_doubt ? Code::no_density : Code::not_explored));
   } else if (landscape_limits.contradict({&unrest, 1})) {
     verdict = landscape_limits.verdict(Trust::roughly, unrest);
   } else if (landscape_limits.confirm(agreement)) {
     verdict = landscape_limits.verdict(Trust::holds, agreement);
+  } else if (law.in_doubt) {
+    verdict = cannot_tell(remark(Code::no_density));
   } else {
     verdict = cannot_tell(remark(Code::histogram_unsure, 100 * gap, 200 * chance));
   }

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "process/cumulants.hpp"
-#include "support/interval.hpp"
 #include "support/parallel.hpp"
 
 namespace driftgp::detail {
@@ -35,18 +34,6 @@ Predictor::Predictor(const Fit& fit, Interval durations)
       rates_.push_back({now.mean[i] / s, std::abs(now.variance[i]) / s, sensitivity[i]});
     }
   }
-}
-
-Interval Predictor::resolved() const {
-  const Index last = generator_.size() - 1;
-  const auto presses = [&](Index node, double outwards) {
-    return generator_.slope_of_x[0] == 0 && generator_.upwinding[node] > 0 &&
-           outwards * generator_.drift[node] > 0;
-  };
-  constexpr Index layer = 4;  // nodes that the wall disturbs
-  if (last < 2 * layer) return everywhere;
-  return {presses(1, -1) ? grid_.x[layer] : -infinity,
-          presses(last - 1, 1) ? grid_.x[last - layer] : infinity};
 }
 
 Predictor::Moments Predictor::operator()(Place place, Place rung, double duration) const {

@@ -30,8 +30,6 @@ class Predictor {
 
   /// From one end of the domain to the other. On a circle, the last point is the first node again.
   const std::vector<double>& grid() const { return grid_.x; }
-  /// Where the table is sound: not at an end against which the drift presses x within one cell.
-  Interval resolved() const;
   const Generator& generator() const { return generator_; }
 
  private:

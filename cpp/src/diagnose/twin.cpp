@@ -1,6 +1,7 @@
 #include "diagnose/twin.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "simulate/stepper.hpp"
@@ -36,6 +37,14 @@ class Follower {
   Stepper ordinary_, patient_;
 };
 
+/// A twin that runs ahead of a transient recording is pressed against an open end of the domain,
+/// which is no part of the system. Returns where that begins, or `none` if the drift is too weak.
+double free_end(const Fit& fit, double data_end, double end, bool wall, double none) {
+  constexpr double pressing = 10;  // how far the potential falls across the margin
+  const double fall = 2 * fit.drift(end) * (end - data_end) / std::pow(fit.diffusion(end), 2);
+  return !wall && fall > pressing ? std::midpoint(data_end, end) : none;
+}
+
 }  // namespace
 
 Series simulate_twin(const Fit& fit, const Predictor& predictor, const Series& data,
@@ -63,9 +72,9 @@ Series simulate_twin(const Fit& fit, const Predictor& predictor, const Series& d
     }
     twin.step.insert(twin.step.end(), data.step.begin(), data.step.end());
   } while (twin.size() < std::clamp(repeats * data.size(), shortest_twin, longest_twin));
-  // A twin that runs ahead of a transient recording may come to rest at an end of the domain.
-  const Interval resolved = predictor.resolved();
-  if (contains(resolved, median(data.x))) cut_outside(twin, resolved);
+  const Interval free{free_end(fit, fit.support.low, fit.domain.low, fit.low_wall, -infinity),
+                      free_end(fit, fit.support.high, fit.domain.high, fit.high_wall, infinity)};
+  if (contains(free, median(data.x))) cut_outside(twin, free);
   return twin;
 }
 
