@@ -4,6 +4,7 @@
 #include <complex>
 #include <numbers>
 
+#include "answers/rates.hpp"
 #include "support/normal.hpp"
 #include "support/parallel.hpp"
 
@@ -45,15 +46,9 @@ double mean_state(const Fit& fit) {
   return in_turn(fit, radian * std::arg(over_bins(fit, point)));
 }
 
-// The mean of a′ over a bin is the slope of its chord.
 Estimate mean_rate(const Fit& fit) {
-  std::vector<double> edges;
-  for (const Bin& bin : fit.bins) edges.insert(edges.end(), {bin.low, bin.high});
-  return estimate(fit.drift, edges, [&](const double* a) {
-    return over_bins(fit, [&](std::size_t i) {
-      return (a[2 * i] - a[2 * i + 1]) / (fit.bins[i].high - fit.bins[i].low);
-    });
-  });
+  return estimate(fit.drift, edges_of(fit.bins),
+                  [&](const double* a) { return mean_restoring_rate(fit.bins, a); });
 }
 
 Estimate log_diffusion(const Fit& fit) {

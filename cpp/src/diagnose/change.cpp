@@ -81,7 +81,7 @@ struct Search {
     // Measurement noise cancels along a sum of residuals.
     const double least = std::clamp(1 + 2 * autocorrelation(residuals.tame, 1).value, 0.2, 1.);
     // Under memory, periods differ anyway, and a break must stand out from that.
-    const bool restless = exam.has(Fault::memory) || exam.has(Fault::autocorrelation);
+    const bool restless = exam.shows_memory();
     const Interval quartiles{twins.edges[Residuals::bands / 4 - 1],
                              twins.edges[3 * Residuals::bands / 4 - 1]};
     const std::vector<Series::Part> searched = parts(residuals.series);
@@ -124,7 +124,7 @@ Remark dated(const Examination& exam, const Change& change, bool drift, bool noi
   const auto time = [&](std::size_t i) { return time_of(recording, i); };
   return remark(Code::law_changes, drift, noise, exam.recordings.size() > 1, change.part.recording,
                 sample, time(sample), time(recording.x.size - 1) - time(0),
-                change.unrest > restless_periods, allowed);
+                change.unrest > restless_periods, allowed, drift && exam.shows_memory());
 }
 
 /// How far the quietest or the loudest period lies from the `overall` size of the residuals. The

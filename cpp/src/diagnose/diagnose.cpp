@@ -16,7 +16,8 @@ namespace {
 
 /// A trial is fitted to at most this many samples.
 constexpr std::size_t trial_samples = 1 << 22;
-/// The lags tried grow by this factor, to at most `longest_trial` times the fit's own.
+/// The lags tried grow by this factor, from one step below the fit's own to at most `longest_trial`
+/// times it.
 constexpr int lag_factor = 4, longest_trial = 256;
 
 bool awaits_advice(const Finding& finding) { return finding.advice.code.empty(); }
@@ -55,15 +56,16 @@ Trial attempt(const Fit& original, std::span<const Recording> recordings, const 
   return Trial::sees_nothing;
 }
 
-/// Advice to use the first settings that mend the fit: the default ones, or else a longer lag.
+/// Advice to use the first settings that mend the fit: the default ones, or else another lag.
 std::optional<Remark> find_remedy(const Fit& fit, std::span<const Recording> recordings,
                                   std::optional<double> missing, const Execution& execution) {
   const std::vector<Recording> kept = leading_samples(recordings);
   Sampling sampling{.missing = missing, .period = fit.period};
   if (attempt(fit, kept, sampling, execution) == Trial::mends) return remark(Code::advise_defaults);
-  for (int factor = lag_factor; factor <= longest_trial; factor *= lag_factor) {
-    const double lag = 1. * factor * fit.lag;
-    if (lag > trial_samples) break;
+  const double shortest = fit.lag >= lag_factor ? fit.lag / lag_factor : lag_factor * fit.lag;
+  for (double lag = shortest; lag <= std::min<double>(1. * longest_trial * fit.lag, trial_samples);
+       lag *= lag_factor) {
+    if (lag == fit.lag) continue;
     sampling.lag = lag;
     const Trial trial = attempt(fit, kept, sampling, execution);
     if (trial == Trial::mends) return remark(Code::advise_lag, lag);

@@ -29,6 +29,7 @@ struct Examination {
   /// Whether the residuals have the expected size to a factor of two, in their bulk or in all.
   bool scales_agree() const;
   bool has(Fault fault) const;
+  bool shows_memory() const { return has(Fault::memory) || has(Fault::autocorrelation); }
   /// Whether the drift was found to differ between periods or recordings.
   bool drift_changes() const;
   /// Without advice, the finding is one that other settings may mend, and they will be tried.

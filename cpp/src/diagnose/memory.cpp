@@ -84,7 +84,8 @@ void check_autocorrelation(Examination& exam) {
 
   exam.add(Fault::autocorrelation,
            remark(Code::correlated_residuals, table.observed[*entry], table.at[*entry],
-                  std::round(100 * table.expected[*entry]) / 100, *entry == 0 && excess(0) < 0));
+                  std::round(100 * table.expected[*entry]) / 100,
+                  *entry == 0 && excess(0) < 0 && table.observed[0] < 0));
 }
 
 void judge_forecasts(Examination& exam, const Predictions& near, std::vector<Departure> departures,

@@ -226,12 +226,13 @@ Sentence sentence(Code code) {
               "band is too narrow for them}"};
     case law_changes:
       return {"law_changes",
-              "drift noise several recording sample time duration repeatedly allowed",
+              "drift noise several recording sample time duration repeatedly allowed hidden",
               "{drift?The drift {noise?and the noise change|changes}|The noise level changes} over "
               "time{several? in recording {recording}|}{repeatedly?, more than once|}: at equal x, "
               "the increments differ {repeatedly?most |}before and after about <t={time@duration}> "
               "(sample {sample}). The fit averages over the regimes{allowed?, and the band of b "
-              "allows for that|}"};
+              "allows for that|}{hidden?. x has memory too, so this may be a slow switch of a "
+              "state that was not recorded|}"};
     case recordings_differ:
       return {"recordings_differ", "drift noise allowed",
               "The recordings differ from one another in their {drift?drift{noise? and their "
@@ -295,17 +296,17 @@ Sentence sentence(Code code) {
           "Fit with <lag={lag}> and otherwise the default settings. That was tried, and mends it"};
     case advise_raw_samples:
       return {"advise_raw_samples", "",
-              "The longer lags that were tried do not mend it. If the samples were filtered or "
+              "The other lags that were tried do not mend it. If the samples were filtered or "
               "filled in, fit them as they were measured; if x has inertia, model position and "
               "velocity together"};
     case advise_second_order:
       return {
           "advise_second_order", "",
-          "The longer lags that were tried do not mend it. Model position and velocity together, "
-          "or fit the amplitude; if the signal was band-pass filtered, fit the raw one"};
+          "The other lags that were tried do not mend it. Model position and velocity together, or "
+          "fit the amplitude; if the signal was band-pass filtered, fit the raw one"};
     case advise_caution:
       return {"advise_caution", "",
-              "The longer lags that were tried do not mend it, so use the fit only as far as the "
+              "The other lags that were tried do not mend it, so use the fit only as far as the "
               "verdicts allow"};
   }
   return {};
