@@ -4,29 +4,15 @@
 #include <complex>
 #include <numbers>
 
-#include "answers/rates.hpp"
+#include "driftgp/answers.hpp"
 #include "support/normal.hpp"
 #include "support/parallel.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-constexpr std::size_t draw_count = 256;  // leaves 4% of error in the width of a band
+constexpr std::size_t draw_count = 256;  // leaves about 5% of error in the width of a band
 constexpr std::uint64_t seed = 1;
-
-/// `reduce(curve at x)`, which must be about normal. Its spread comes from whole draws, since the
-/// errors of a curve at nearby points are correlated.
-Estimate estimate(const Curve& curve, std::span<const double> x, auto&& reduce) {
-  std::vector<double> values(draw_count * x.size());
-  curve.value(x, std::span(values).first(x.size()), alone);
-  const double centre = reduce(values.data());
-
-  curve.sample(x, draw_count, seed, values, alone);
-  double variance = 0;
-  for (std::size_t draw = 0; draw < draw_count; ++draw)
-    variance += std::pow(reduce(&values[draw * x.size()]) - centre, 2) / draw_count;
-  return {centre, std::sqrt(variance)};
-}
 
 /// The mean over time of `of_bin(i)`.
 auto over_bins(const Fit& fit, auto&& of_bin) {
@@ -47,16 +33,25 @@ double mean_state(const Fit& fit) {
 }
 
 Estimate mean_rate(const Fit& fit) {
-  return estimate(fit.drift, edges_of(fit.bins),
-                  [&](const double* a) { return mean_restoring_rate(fit.bins, a); });
+  const Uncertainty band{.draws = draw_count, .seed = seed};
+  const Answer rate = restoring_rate(fit, band, alone);
+  return {rate.value, width(rate.interval) / (2 * normal_half_width(band.level))};
 }
 
 Estimate log_diffusion(const Fit& fit) {
   std::vector<double> centres;
   for (const Bin& bin : fit.bins) centres.push_back(bin.x);
-  return estimate(fit.diffusion, centres, [&](const double* b) {
+  const auto of_curve = [&](const double* b) {
     return std::log(over_bins(fit, [&](std::size_t i) { return b[i] * b[i]; })) / 2;
-  });
+  };
+  const double centre = of_curve(Curves(fit, centres).b());
+  // Whole draws, since the errors of b at nearby points are correlated.
+  std::vector<double> draws(draw_count * centres.size());
+  fit.diffusion.sample(centres, draw_count, seed, draws, alone);
+  double variance = 0;
+  for (std::size_t row = 0; row < draws.size(); row += centres.size())
+    variance += std::pow(of_curve(&draws[row]) - centre, 2) / draw_count;
+  return {centre, std::sqrt(variance)};
 }
 
 Band band_of(Estimate estimate, double level) {

@@ -71,6 +71,7 @@ std::size_t run_length(std::size_t count, const Windowing& windowing, const Opti
 struct Attempt {
   Outcome plain;
   std::optional<MovingState> moving{};
+  Estimate rate{};  ///< Of the best fit.
 
   const Outcome& best() const { return moving ? moving->outcome : plain; }
 };
@@ -96,9 +97,13 @@ struct WindowFitter {
   Attempt attempt(const Window& window, Outcome plain, const Options& settings) const {
     execution.progress(0);
     Attempt result{std::move(plain)};
-    if (const Fit* fit = std::get_if<Fit>(&result.plain))
-      result.moving = fit_moving_state(samples_of(window), *fit, mean_rate(*fit).value, settings,
-                                       sampling.missing, execution);
+    const Fit* fit = std::get_if<Fit>(&result.plain);
+    if (!fit) return result;
+    result.rate = mean_rate(*fit);
+    result.moving = fit_moving_state(samples_of(window), *fit, result.rate.value, settings,
+                                     sampling.missing, execution);
+    if (const Fit* best = std::get_if<Fit>(&result.best()); best && best != fit)
+      result.rate = mean_rate(*best);
     return result;
   }
 
@@ -115,10 +120,10 @@ struct WindowFitter {
     return own;
   }
 
-  void set_indicators(Window& window, const Fit& fit) const {
+  void set_indicators(Window& window, const Fit& fit, Estimate rate) const {
     // An error in the sensor scales b² and the rate alike.
     const double doubt = window.own_sensor ? 0 : shared.doubt;
-    Estimate rate = mean_rate(fit), log_b = log_diffusion(fit);
+    Estimate log_b = log_diffusion(fit);
     rate.error = std::hypot(rate.error, 2 * doubt * rate.value);
     log_b.error = std::hypot(log_b.error, doubt);
     window.restoring_rate = band_of(rate, windowing.level);
@@ -140,7 +145,7 @@ struct WindowFitter {
       if (!window.own_sensor)
         std::ranges::copy(shared.notes, std::back_inserter(plain->report.notes));
       if (const Fit* best = std::get_if<Fit>(&chosen.best())) {
-        set_indicators(window, *best);
+        set_indicators(window, *best, chosen.rate);
       } else {
         const Features linear = linear_features(*chosen.moving, plain->step, windowing.level);
         window.restoring_rate = linear.restoring_rate, window.diffusion = linear.diffusion;
