@@ -3,6 +3,7 @@
 import io
 import multiprocessing
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -124,3 +125,33 @@ def test_a_fork_during_extend_leaves_the_child_a_whole_summary():
         forked.set()
     process.join(60)
     assert process.exitcode == 0
+
+
+DAEMON = """
+import sys, threading, time, numpy as np, driftgp
+class SlowExit:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.15)
+sys.modules["slow"] = SlowExit()
+x, endless = np.sin(np.arange(1e5) ** 2), np.broadcast_to(np.float32(1), 10**12)
+def work():
+    while True:
+        {}
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.1)
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "driftgp.summarize(x, 1.0)",
+        "driftgp.fit(endless, 1.0, threads=2)",
+        "driftgp.fit(endless, 1.0, threads=2, progress=lambda share: time.sleep(0.1))",
+    ],
+)
+def test_python_exits_cleanly_while_a_daemon_thread_works(call):
+    ended = subprocess.run(
+        [sys.executable, "-c", DAEMON.format(call)], capture_output=True, timeout=60
+    )
+    assert (ended.returncode, ended.stderr) == (0, b"")

@@ -119,8 +119,7 @@ std::function<double(double)> to_function(py::handle function) {
   if (py::isinstance<py::float_>(function))
     return [value = function.cast<double>()](double) { return value; };
   return [function](double x) {
-    const py::gil_scoped_acquire acquire;
-    return function(x).cast<double>();
+    return WithoutGil::call_python([&] { return function(x).cast<double>(); });
   };
 }
 

@@ -85,9 +85,10 @@ Execution to_execution(py::handle threads, py::handle progress) {
   if (count && *count < 1) refuse_value(threads, "threads", "positive, or None for all processors");
   const auto poll = [progress, last = Clock::now()](double share) mutable {
     if (Clock::now() - last < poll_interval) return;
-    const py::gil_scoped_acquire acquire;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (!progress.is_none()) progress(share);
+    WithoutGil::call_python([&] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (!progress.is_none()) progress(share);
+    });
     last = Clock::now();
   };
   return {count.value_or(0), poll};

@@ -9,6 +9,7 @@
 
 #include "driftgp/execution.hpp"
 #include "driftgp/recording.hpp"
+#include "gil.hpp"
 
 namespace driftgp::bindings {
 
@@ -40,7 +41,7 @@ Execution to_execution(py::handle threads, py::handle progress);
 template <class Work>
 auto released(py::handle threads, py::handle progress, Work&& work) {
   const Execution execution = to_execution(threads, progress);
-  const py::gil_scoped_release release;
+  const WithoutGil release;
   return work(execution);
 }
 

@@ -26,7 +26,7 @@ void extend(SharedSummary& self, py::handle chunk, py::handle threads, py::handl
 
 SharedSummary combine(const SharedSummary& self, const SharedSummary& other, auto&& join) {
   const auto first = self.current, second = other.current;
-  const py::gil_scoped_release release;
+  const WithoutGil release;
   return SharedSummary(join(*first, *second));
 }
 
