@@ -1,37 +1,45 @@
 """Learn the law of motion dx = a(x) dt + b(x) dW from a recording."""
 
+import importlib
 from typing import TYPE_CHECKING
 
 from driftgp._core import __version__
 from driftgp._errors import InputError, ModelWarning
-from driftgp._fitting.groups import GroupComparison, compare
-from driftgp._fitting.many import fit_many
 from driftgp._fitting.single import fit
-from driftgp._fitting.windows import fit_windows
 from driftgp._inputs.options import Matern
 from driftgp._pooling.summary import Summary, summarize
 from driftgp._results.answers import Answer, Band, Equilibrium, PassageTime, Well
 from driftgp._results.curve import Curve
 from driftgp._results.diagnosis import Diagnosis, Finding, Verdict
 from driftgp._results.fit import Fit, Report
-from driftgp._results.fits import Fits
 from driftgp._results.forecast import Forecast
 from driftgp._results.remarks import Remark
 from driftgp._results.storage import load
-from driftgp._results.windows import Trend, Windows
 from driftgp._simulation import simulate
 
 if TYPE_CHECKING:
+    from driftgp._fitting.groups import GroupComparison, compare
+    from driftgp._fitting.many import fit_many
+    from driftgp._fitting.windows import fit_windows
+    from driftgp._results.fits import Fits
+    from driftgp._results.windows import Trend, Windows
     from driftgp.files import Recording, read
 else:
+    # What one fit of an array does not need is imported on first use.
+    _HOMES = {
+        **dict.fromkeys(["GroupComparison", "compare"], "_fitting.groups"),
+        **dict.fromkeys(["Trend", "Windows"], "_results.windows"),
+        **dict.fromkeys(["Recording", "read"], "files"),
+        "fit_many": "_fitting.many",
+        "fit_windows": "_fitting.windows",
+        "Fits": "_results.fits",
+    }
 
     def __getattr__(name):
-        """The file readers are imported on first use, which keeps `import driftgp` quick."""
-        if name not in ("Recording", "read"):
+        if name not in _HOMES:
             raise AttributeError(f"module 'driftgp' has no attribute {name!r}")
-        from driftgp import files
-
-        return getattr(files, name)
+        globals()[name] = getattr(importlib.import_module(f"driftgp.{_HOMES[name]}"), name)
+        return globals()[name]
 
     def __dir__():
         return sorted({*globals(), *__all__})
