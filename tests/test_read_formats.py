@@ -316,3 +316,16 @@ def test_an_unknown_binary_file_is_refused_without_its_bytes(tmp_path, content):
     with pytest.raises(InputError, match=r"a\.abf: it is a binary file") as refusal:
         driftgp.read(tmp_path / "a.abf")
     assert str(refusal.value).isascii()
+
+
+def test_parquet_keeps_an_index_of_evenly_spaced_frames(tmp_path):
+    frame = pd.DataFrame({"x": X}, pd.RangeIndex(10, 260, 5, name="frame"))
+    frame.to_parquet(tmp_path / "a.parquet", row_group_size=16)
+    recording = driftgp.read(tmp_path / "a.parquet", dt=0.1)
+    np.testing.assert_array_equal(recording.x, X)
+    assert recording.dt == 0.5
+
+
+def test_months_of_numpy_are_times(tmp_path):
+    np.savez(tmp_path / "a.npz", t=np.arange(50).astype("M8[M]"), x=X)
+    assert driftgp.read(tmp_path / "a.npz").dt == pytest.approx(1 / 12)

@@ -573,3 +573,8 @@ def test_a_time_of_day_completes_its_date_from_any_column(heading):
 def test_milliseconds_that_look_like_dates_stay_milliseconds():
     recording = read(table("15{k:02}01,{x}", "Time (ms),x\n"))
     assert (recording.dt, recording.time_unit) == (100, "millisecond")
+
+
+def test_a_run_that_overflows_has_no_footer():
+    with pytest.warns(ModelWarning, match="Unreadable.* lines 42, 43"):
+        read(table("{x}", "x\n", "inf\n-Inf\n"))

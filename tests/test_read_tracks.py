@@ -274,3 +274,29 @@ def test_labels_that_outgrow_a_float_are_never_merged():
     labels = np.where(LONG.particle, 2**60 + LONG.particle, 0)
     with pytest.raises(InputError, match="over 15 digits"):
         driftgp.read(LONG.assign(particle=labels), dt=DT)
+
+
+@pytest.mark.parametrize(
+    "source", [as_text, pd.DataFrame, lambda table: table.astype({"particle": object})]
+)
+def test_labels_that_start_late_still_part_the_tracks(source):
+    untracked = pd.DataFrame({"particle": [None] * 6000, "x": 0.5})
+    labelled = LONG.assign(particle="p" + LONG.particle.astype(str))[["particle", "x"]]
+    assert_tracks(driftgp.read(source(pd.concat([untracked, labelled])), "x", dt=DT))
+    assert driftgp.read(source(untracked), "x", dt=DT).tracks is None
+    with pytest.raises(InputError, match="does not hold a label for each value"):
+        driftgp.read(source(untracked), "x", track="particle", dt=DT)
+
+
+def test_labels_that_are_one_number_stay_two():
+    table = LONG.assign(particle="1." + (1 + LONG.particle // 3).astype(str))
+    assert_tracks(driftgp.read(as_text(table), track="particle", dt=DT))
+
+
+def test_narrow_integers_do_not_wrap_round(tmp_path):
+    ages = LONG.groupby("particle").cumcount(ascending=False).to_numpy(np.uint8)
+    labels = (3 * LONG.particle - 100).to_numpy(np.int8)
+    np.savez(tmp_path / "a.npz", run=labels, age=ages, x=LONG.x, few=[1, 2])
+    assert_tracks(driftgp.read(tmp_path / "a.npz", "x", age=True), dt=1)
+    with pytest.raises(InputError, match="does not hold a label for each value"):
+        driftgp.read(tmp_path / "a.npz", "x", track="few", dt=DT)

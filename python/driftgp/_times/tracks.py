@@ -117,6 +117,7 @@ def lay_end_to_end(
 
 def _codes(values: NDArray[Any]) -> Indices:
     """Whole numbers from 0 to 2³¹ that are ordered as the values are."""
+    values = values.astype(np.intp) if values.dtype.kind == "i" and values.itemsize < 8 else values
     low, high = values.min(), values.max()
     if float(high) - float(low) < 2**31:
         shifted = values - low if low else values

@@ -20,7 +20,15 @@ from driftgp.files._conversion import converted, is_text, unreadable, without_mi
 from driftgp.files._dates import date_order
 from driftgp.files._delimiters import DecimalMarks
 from driftgp.files._layout import column_kind
-from driftgp.files._table import Column, Request, Table, blaming_the_file, printable, require
+from driftgp.files._table import (
+    Column,
+    Request,
+    Table,
+    approximately,
+    blaming_the_file,
+    printable,
+    require,
+)
 
 Fields = dict[int, str]
 """Columns, and the reading that `converted` takes for each."""
@@ -54,8 +62,10 @@ class ArrowTable(Table):
 
     def _reading(self, k: int, is_label: bool) -> str:
         column = self.columns[k]
-        if is_label and (column.kind != "number" or max(map(len, column.examples)) > 15):
-            return "label"  # a float holds only 15 digits
+        # A float holds only 15 digits, and cannot tell 1.1 from 1.10.
+        inexact = any(len(cell) > 15 or approximately(cell) % 1 > 0 for cell in column.examples)
+        if is_label and (column.kind != "number" or inexact):
+            return "label"
         if column.kind in ("date", "year_last"):
             settled = column.kind == "date" or re.match(r"\d+\.", column.example)
             return self.request.date_order or ("dmy" if settled else "either")
@@ -112,7 +122,7 @@ class TypedTable(ArrowTable):
 
     def _column(self, name: str, head: Any) -> Column:
         head, names = self._plain(head, "."), (name,) if name else ()
-        if is_text(head.type):
+        if is_text(head.type) or pa.types.is_null(head.type):
             examples = tuple(cell or "" for cell in head.to_pylist())
             return Column(names, column_kind(examples), examples)
         if not re.match(
@@ -151,9 +161,20 @@ def from_parquet(stream: Any, request: Request) -> Table:
         head = next(file.iter_batches(120, use_threads=False), None)
     if head is None:
         raise InputError("it has no rows")
-    names = head.schema.names
-    if twice := [name for name in names if names.count(name) > 1]:
+    stored = head.schema.names
+    if twice := [name for name in stored if stored.count(name) > 1]:
         raise InputError(f"several of its columns are named {printable(twice[0])!r}")
+    # pandas makes up a name for an index without one, and keeps an even one as its description.
+    indices = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    ranges = {each["name"]: each for each in indices if isinstance(each, dict) and each["name"]}
+    names = [*dict.fromkeys([*stored, *ranges])]
+
+    def column(batch: Any, name: str, row: int) -> Any:
+        if name in stored:
+            return _dated(batch, name)
+        return pa.array(
+            ranges[name]["start"] + ranges[name]["step"] * (row + np.arange(len(batch)))
+        )
 
     def batches(chosen: list[str]) -> Iterator[Any]:
         threaded = request.threads >= len(chosen) > 1  # one for each column, or none
@@ -161,15 +182,14 @@ def from_parquet(stream: Any, request: Request) -> Table:
             for group in range(file.num_row_groups):
                 yield from file.iter_batches(1 << 18, [group], chosen, threaded)
 
-    def parts(indices: list[int]) -> Iterator[list[Any]]:
+    def parts(ks: list[int]) -> Iterator[list[Any]]:
         rows = 0
-        for batch in batches([names[k] for k in indices]):
-            yield [_dated(batch, names[k]) for k in indices]
+        for batch in batches([names[k] for k in ks if k < len(stored)]):
+            yield [column(batch, names[k], rows) for k in ks]
             request.progress((rows := rows + len(batch)) / file.metadata.num_rows)
 
-    # pandas stores an index without a name under this one.
-    shown = [re.sub(r"^__index_level_\d+__$", "", name) for name in names]
-    return TypedTable(shown, [_dated(head, name) for name in names], parts, request)
+    shown = [re.sub(r"^__index_level_\d+__$", "", str(name)) for name in names]
+    return TypedTable(shown, [column(head, name, 0) for name in names], parts, request)
 
 
 def _to_arrow(series: Any) -> Any:

@@ -13,7 +13,6 @@ from driftgp._support.pages import chunks
 from driftgp._support.spool import allocate
 from driftgp._times.clock import REVERSED, Clock
 from driftgp._times.resolve import resolve_times
-from driftgp._times.stamps import as_stamps
 from driftgp._times.ticks import step_blocks, steps_outside
 from driftgp._times.tracks import lay_end_to_end
 from driftgp._times.units import DAY, SECONDS_IN, units_in, with_unit
@@ -222,7 +221,7 @@ def _are_interleaved(x: NDArray[Any], stamps: NDArray[Any]) -> bool:
 
 def _falls(stamps: NDArray[Any]) -> NDArray[np.intp]:
     """The stamps that are below the one before. None, if most of the first ones are."""
-    counts = stamps.view(np.int64) if stamps.dtype.kind in "mM" else as_stamps(stamps)
+    counts = stamps.view(np.int64) if stamps.dtype.kind in "mM" else stamps
     found = [np.empty(0, np.intp)]
     for first, steps in step_blocks(counts, 0, len(counts) - 1):
         if steps.min() < 0:

@@ -36,7 +36,7 @@ def is_named(column: Column, pattern: re.Pattern[str] | str) -> bool:
 
 def _holds_labels(column: Column) -> bool:
     whole = not any(value % 1 > 0 for value in column.numbers())
-    return column.kind == "text" or (column.kind == "number" and whole)
+    return column.kind in ("text", "missing") or (column.kind == "number" and whole)
 
 
 def names_tracks(column: Column) -> bool:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from driftgp._errors import InputError
 from driftgp._support.pages import chunks
 from driftgp._support.spool import spooled
+from driftgp._times.stamps import as_stamps
 from driftgp.files._choice import Choice
 from driftgp.files._dates import dates_from_parts
 from driftgp.files._headings import rises_evenly
@@ -37,7 +38,8 @@ class Samples:
                 raise InputError("it has no rows")
             if times:
                 summed = len(times) == 1 or times[0].dtype.kind == "M"
-                self.stamps = sum(times[1:], times[0]) if summed else dates_from_parts(times)
+                stamps = sum(times[1:], times[0]) if summed else dates_from_parts(times)
+                self.stamps = as_stamps(stamps)
             if choice.shape == "columns":
                 self._from_columns(values)
             elif choice.shape == "months":
@@ -45,7 +47,7 @@ class Samples:
             else:
                 self._from_long(values, dict(zip(labels, loaded, strict=True)))
         self.x: NDArray[Any] = _without(self.x, [*map(approximately, table.request.missing)])
-        if all(np.isnan(part).all() for part in chunks(self.x)):
+        if _is_empty(self.x):
             table.refuse(f"{table.label(*choice.values[:1]) or 'it'} has no values")
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
@@ -66,7 +68,10 @@ class Samples:
             table.refuse("the chosen columns differ in length")
         if choice.as_matrix:
             self.x = spooled(map(np.column_stack, zip(*map(chunks, values), strict=True)))
-        labels = {k: codes for k, codes in labels.items() if len(codes) == len(self.x)}
+        usable = {k: c for k, c in labels.items() if len(c) == len(self.x) and not _is_empty(c)}
+        if choice.track not in (None, "any") and (unusable := labels.keys() - usable.keys()):
+            table.refuse(f"{table.label(*unusable)} does not hold a label for each value")
+        labels = usable
         for k in labels.keys() & choice.suspects:
             if _shows_series(labels[k], self.stamps):
                 table.refuse(
@@ -121,6 +126,10 @@ class Samples:
                 x[x == extreme] = np.nan
         self.stamps = dates_from_parts([np.repeat(years[rows], 12), np.arange(len(x)) % 12 + 1.0])
         self.place = lambda k: table.place(rows[k // 12])
+
+
+def _is_empty(values: NDArray[Any]) -> bool:
+    return all(np.isnan(part).all() for part in chunks(values))
 
 
 def _all_differ(codes: NDArray[Any]) -> bool:

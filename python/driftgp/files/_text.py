@@ -103,8 +103,7 @@ class TextTable(ArrowTable):
                 first = f"{place}, {printable(cells[at].as_py())!r}"
             parts.append((values[keep], np.bincount(line[keep], minlength=len(lines))[used]))
             lines_before, lost = lines_before + len(lines), lost + int(np.sum(bad & keep))
-            if lines_before > max(10**6, 10 * sum(len(lengths) for _, lengths in parts)):
-                raise InputError(f"nine tenths of its first {lines_before:,} lines hold no data")
+            self._ledger.add(len(lines), np.where(used, SOUND, SKIPPED), "")
         values, lengths = map(np.concatenate, zip(*parts, strict=True))
         if too_many(lost, len(values)):
             raise InputError(f"{lost:,} of its values cannot be read; the first is {first}")
@@ -250,7 +249,7 @@ class TextTable(ArrowTable):
             if reading != "label":
                 values = np.where(cut, np.array(None, values.dtype), values.T).T
             batch.append(values.filter(~skipped) if reading == "label" else values[~skipped])
-        numeric = ~titled & (2 * counts > layout.usual_width) & matches(lines, r"\d")
+        numeric = ~titled & (2 * counts > layout.usual_width) & matches(lines, r"\d|(?i)\binf\b")
         states = np.select(
             [skipped, blank, bad & numeric, bad, bare | cut],
             [SKIPPED, BLANK, DAMAGED, PROSE, BARE],
