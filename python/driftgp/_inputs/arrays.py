@@ -45,6 +45,10 @@ def is_ready(values: object) -> bool:
     return values.ndim == 1 and values.dtype in _READ_IN_PLACE and values.flags.aligned
 
 
+def is_dask(value: object) -> bool:
+    return is_instance(value, "dask.array", "Array")
+
+
 def is_table(value: object) -> bool:
     kinds = (("pandas", "DataFrame"), ("polars", "DataFrame"), ("pyarrow", "Table"))
     return any(is_instance(value, *kind) for kind in kinds)

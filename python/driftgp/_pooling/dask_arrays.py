@@ -7,14 +7,17 @@ import importlib
 import itertools
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from driftgp._errors import InputError
+from driftgp._inputs.arrays import is_dask
 from driftgp._inputs.recordings import check_shape, source
-from driftgp._pooling.summary import Summary, empty_piece, is_dask
 from driftgp._times.stamps import as_stamps
+
+if TYPE_CHECKING:
+    from driftgp._pooling.summary import Summary
 
 dask: Any = importlib.import_module("dask")
 
@@ -27,10 +30,11 @@ def summarize_chunks(
     dt: Any,
     t: Any,
     unit: str | None,
-    sampling: dict[str, Any],
+    empty: Callable[[str | None, int], Summary],
     report: Callable[[float], None],
-    first_sample: int = 0,
+    first_sample: int,
 ) -> Summary:
+    """`empty` makes the summary, in a unit of time, for the part from a sample on."""
     check_shape(x.shape)
     times: Any = itertools.repeat(None)
     if t is not None:
@@ -42,9 +46,9 @@ def summarize_chunks(
         raise InputError("the step is missing: give dt, or the times t")
     if t is not None and dt is not None:
         raise InputError("give either the step dt or the times t, not both")
-    start = functools.partial(empty_piece, dt, unit, sampling)
-    start(first_sample)  # bad arguments fail before any work
-    if sampling["lag"] is None and np.isnan(x.size):
+    start = functools.partial(empty, unit)
+    lag = start(first_sample).lag  # bad arguments fail before any work
+    if lag is None and np.isnan(x.size):
         x = x.copy().compute_chunk_sizes()  # The longer lags start at fixed places in the whole.
     firsts = itertools.accumulate(map(int, np.nan_to_num(x.chunks[0])), initial=first_sample)
 
@@ -76,7 +80,7 @@ def _summarize_chunk(
 
 
 def _concat(*pieces: Summary) -> Summary:
-    return functools.reduce(Summary.concat, pieces)
+    return functools.reduce(lambda whole, piece: whole.concat(piece), pieces)
 
 
 def _compute(root: Any, leaves: list[Any], report: Callable[[float], None]) -> Summary:

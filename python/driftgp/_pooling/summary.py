@@ -14,7 +14,7 @@ import numpy as np
 
 from driftgp import _core
 from driftgp._errors import InputError
-from driftgp._inputs.arrays import is_instance
+from driftgp._inputs.arrays import is_dask
 from driftgp._inputs.options import sampling_options
 from driftgp._inputs.recordings import (
     few_notes,
@@ -118,12 +118,8 @@ class Summary(Stored):
         with self._lock, Progress("extend", progress) as report:
             dt = self.dt
             if is_dask(chunk):
-                from driftgp._pooling.dask_arrays import summarize_chunks
-
                 sampling = self._native.sampling()
-                piece = summarize_chunks(
-                    chunk, dt, t, self.time_unit, sampling, report, self.samples
-                )
+                piece = _of_dask(chunk, dt, t, self.time_unit, sampling, report, self.samples)
                 whole = self.concat(piece)
                 return self._adopt(whole._native, whole.time_unit, whole._notes, whole._ends)
             if dt is not None and t is not None:
@@ -224,10 +220,6 @@ def _common_unit(first: Summary, second: Summary) -> str | None:
     return first.time_unit or second.time_unit
 
 
-def is_dask(x: Any) -> bool:
-    return is_instance(x, "dask.array", "Array")
-
-
 def needs_summary(x: Any) -> bool:
     """Whether the samples of x, or of any recording in it, are out of the core's reach."""
     recordings = x if is_several(x) else (x,)
@@ -267,9 +259,7 @@ def summarize(
         return functools.reduce(operator.add, each)
     with Progress("summarize", progress) as report:
         if is_dask(x):
-            from driftgp._pooling.dask_arrays import summarize_chunks
-
-            return summarize_chunks(x, dt, t, time_unit, sampling, report)
+            return _of_dask(x, dt, t, time_unit, sampling, report, 0)
         parts = [with_times(part) for part in sources(x, dt, t, time_unit, missing, is_part=True)]
         recordings, unit, notes = gather(parts)
         native = _core.summarize(recordings, sampling, threads, report)
@@ -277,7 +267,16 @@ def summarize(
     return _made(native, unit, notes, ends)
 
 
-def empty_piece(dt: Any, unit: str | None, sampling: dict[str, Any], first_sample: int) -> Summary:
+def _of_dask(
+    x: Any, dt: Any, t: Any, unit: str | None, sampling: Any, report: Any, first_sample: int
+) -> Summary:
+    from driftgp._pooling.dask_arrays import summarize_chunks
+
+    empty = functools.partial(_empty_piece, dt, sampling)
+    return summarize_chunks(x, dt, t, unit, empty, report, first_sample)
+
+
+def _empty_piece(dt: Any, sampling: dict[str, Any], unit: str | None, first_sample: int) -> Summary:
     """A summary for the part of a recording from that sample on."""
     step, unit = step_in(dt, unit)
     return _made(_core.Summary(step, sampling, first_sample), unit, (), ())
