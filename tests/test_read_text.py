@@ -203,6 +203,7 @@ def test_samples_along_rows():
         (lambda k: f"{DAYS[k]:%a %d %b %Y}", 1, "day"),
         (lambda k: f"{DAYS[k]:%d%b%Y}", 1, "day"),
         (lambda k: f"{k % 12 + 1}/{1990 + k // 12}", 1 / 12, "year"),
+        (lambda k: f"{DAYS[0].replace(month=k % 12 + 1):%b}-{67 + k // 12}", 1 / 12, "year"),
         (lambda k: f"{1990 + k // 12}M{k % 12 + 1:02}", 1 / 12, "year"),
         (lambda k: f"{k % 12 + 1}/15/{67 + k // 12}", 1 / 12, "year"),
         (lambda k: f"{k // 24:02}:{k % 24 * 2.5:04.1f}", 2.5, "second"),
@@ -536,9 +537,16 @@ def test_a_second_table_is_not_read_under_the_heading_of_the_first(between):
     np.testing.assert_array_equal(read(first + between, "x").x, X)
 
 
-def test_a_repeated_heading_is_no_damage():
-    recording = read(with_line(table(), 9, f"date,level\n{DAYS[7]},{X[7]}"))
+@pytest.mark.parametrize("row", [1, 3, 7])
+def test_a_repeated_heading_costs_no_row(row):
+    recording = read(with_line(table(), row + 2, f"date,level\n{DAYS[row]},{X[row]}"))
     np.testing.assert_array_equal(recording.x, X)
+
+
+@pytest.mark.parametrize("total", [",9", ",0512"])
+def test_one_line_that_could_be_a_number_does_not_decide_the_delimiter(total):
+    with pytest.warns(ModelWarning, match="want of a time: 1"):
+        np.testing.assert_array_equal(read(table(below=f"{total}\n")).x, X)
 
 
 @pytest.mark.parametrize("label", ["a", "total", "Mean temperature", "Max"])

@@ -51,6 +51,7 @@ _DAY_FORMS = {  # for strptime. %1 and %2 are the day and the month, in an order
     rf"{_D}([-/. ]+){_NAME}([-/., ]+)\d\d": r"%d\1%b\2%y",
     rf"{_NAME}([-/. ]+){_D}([-/., ]+)\d{{4}}": r"%b\1%d\2%Y",
     rf"{_NAME}([-/., ]+)\d{{4}}": r"%b\1%Y",
+    rf"{_NAME}-\d\d": "%b-%y",
     rf"\d{{4}}([-/. ]){_NAME}\1{_D}": r"%Y\1%b\1%d",
     rf"\d{{4}}([-/. ]){_NAME}": r"%Y\1%b",
 }

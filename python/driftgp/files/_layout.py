@@ -43,7 +43,8 @@ def find_layout(lines: list[str], delimiter: str | None, decimal: str | None) ->
         raise InputError("there are no numbers in its first lines" if any(lines) else "it is empty")
     if delimiter is None:
         delimiter = choose_delimiter([lines[k][:2000] for k in _spread(sample, 40)], decimal)
-        if delimiter in (",", SPACES) and any(kind_of(line.strip()) == "number" for line in seen):
+        whole_lines = sum(kind_of(line.strip()) == "number" for line in seen)
+        if delimiter in (",", SPACES) and 4 * whole_lines > len(seen):
             start = next(k for k in candidates if kind_of(lines[k].strip()) == "number")
             run = [line for line in lines[start : start + 2 * _SAMPLE] if may_be_data(line)]
             if one_number_a_line(run, lines[:start], delimiter, decimal):
@@ -113,7 +114,8 @@ def _first_data_line(
         raise InputError(f"no line is a row of numbers: {printable(lines[candidates[0]], 60)!r}")
     # Numbers among the details above a table are cut off from it by its heading.
     details = range(first + 1, min(first + 4, len(lines) - 5))
-    if len(kinds) > 1 and (late := [k for k in details if is_heading(k)]):
+    late = [k for k in details if is_heading(k) and lines[k] not in lines[:first]]
+    if len(kinds) > 1 and late:
         first = next((k for k in candidates if k > late[-1] and is_data(k)), first)
     # Many lines of figures right above are rows that went wrong, not a title.
     figures = len([*takewhile(_FIGURES.fullmatch, reversed(lines[:first]))])

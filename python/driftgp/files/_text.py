@@ -246,9 +246,10 @@ class TextTable(ArrowTable):
                 _refuse_late_comma(cells, k)
             values = converted(cells, reading)
             bad |= unreadable(cells, values)
-            if reading != "label":
-                values = np.where(cut, np.array(None, values.dtype), values.T).T
-            batch.append(values.filter(~skipped) if reading == "label" else values[~skipped])
+            if reading == "label":
+                batch.append(values.filter(pa.array(~skipped)))
+            else:
+                batch.append(np.where(cut, np.array(None, values.dtype), values.T).T[~skipped])
         numeric = ~titled & (2 * counts > layout.usual_width) & matches(lines, r"\d|(?i)\binf\b")
         states = np.select(
             [skipped, blank, bad & numeric, bad, bare | cut],
