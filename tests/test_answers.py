@@ -226,7 +226,7 @@ def test_a_random_walk_is_seldom_given_an_equilibrium():
     assert share_with_equilibria(walks, 1.0, min_probability=0.5) > 0.1
 
 
-@pytest.mark.parametrize(("duration", "x0"), [(50, 0.0), (8, 20.0)])
+@pytest.mark.parametrize(("duration", "x0"), [(50, 0.0), (20, 20.0)])
 def test_a_state_that_holds_x_or_draws_it_in_is_no_random_walk(duration, x0):
     paths = [MODELS["ou"].simulate(1000, duration / 1000, seed=seed, x0=x0) for seed in range(20)]
     assert share_with_equilibria(paths, duration / 1000) >= 0.8

@@ -102,10 +102,14 @@ def stored_layout(path):
     return header["version"], layout(header["state"])
 
 
-@pytest.mark.parametrize("name", ["kolmogorov", "ito15", "summary"])
-def test_the_keys_that_are_written_are_documented(name, tmp_path):
-    driftgp.load(KEPT / f"{name}-1.driftgp").save(tmp_path / "again")
-    _, keys = stored_layout(tmp_path / "again")
+@pytest.mark.parametrize("name", ["kolmogorov", "summary"])
+def test_the_keys_of_version_2_are_still_written_and_are_documented(name, tmp_path):
+    """If this fails, raise the version. The kept files are never written again."""
+    kept = KEPT / f"{name}-2.driftgp"
+    driftgp.load(kept).save(tmp_path / "again")
+    version, keys = stored_layout(kept)
+    assert stored_layout(tmp_path / "again") == (version, keys)
+    keys = {key for key in keys if "/values/" not in key}  # Each remark names its own.
     page = (KEPT.parents[1] / "docs" / "saved-files.md").read_text(encoding="utf-8")
     assert [key for key in keys if f"`{key.rpartition('/')[2]}`" not in page] == []
 
@@ -123,6 +127,26 @@ def test_a_fit_of_version_1_gives_the_answers_that_it_gave(name, increments, uni
     curves = [fit.drift(1), fit.drift.std(1), fit.diffusion(1), fit.diffusion.std(1)]
     assert [*curves, state.x] == pytest.approx(expected, abs=1e-7)
     assert (fit.scheme, fit.report.increments, fit.time_unit) == (name, increments, unit)
+
+
+def test_a_fit_of_version_2_gives_the_answers_that_it_gave():
+    """It is of an angle, whose sensor froze for a time."""
+    fit = driftgp.load(KEPT / "kolmogorov-2.driftgp")
+    x = 1 + 2 * np.pi
+    curves = [fit.drift(x), fit.drift.std(x), fit.diffusion(x), fit.diffusion.std(x)]
+    assert curves == pytest.approx([-0.21130549, 0.11059898, 0.96488011, 0.03754243], abs=1e-7)
+    assert (fit.period, fit.report.increments, fit.time_unit) == (2 * np.pi, 2799, "second")
+    assert [note.code for note in fit.report.notes] == ["taken_as_angle", "frozen_sensor"]
+    assert list(fit.lag_table()["lag"]) == [1, 2, 4, 8, 16, 32]
+
+
+def test_a_summary_of_version_2_is_fitted_and_goes_on():
+    """It holds 10,000 rounded samples of dx = -x dt + dW, with a wild one and 399 frozen ones."""
+    summary = driftgp.load(KEPT / "summary-2.driftgp")
+    with pytest.warns(driftgp.ModelWarning, match="1 wild value"):
+        fit = driftgp.fit(summary.extend([0.1, 0.2]))
+    assert (summary.lag, fit.report.increments, fit.step) == (None, 10_001 - 399 - 1 - 2, 0.5)
+    assert [fit.drift(1), fit.diffusion(0)] == pytest.approx([-1, 1], abs=0.15)
 
 
 def test_a_summary_of_version_1_is_fitted_and_goes_on():

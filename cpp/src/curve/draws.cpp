@@ -11,6 +11,7 @@
 #include "curve/bridge.hpp"
 #include "curve/warp.hpp"
 #include "support/cholesky.hpp"
+#include "support/lanes.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 
@@ -35,6 +36,25 @@ Vector<D> normals(Random& random) {
   Vector<D> values;
   DRIFTGP_UNROLL for (int j = 0; j < D; ++j) values[j] = random.normal();
   return values;
+}
+
+/// D successive rows of a matrix, times z.
+template <int D, int N>
+Vector<D> times(const double* rows, std::span<const double> z) {
+  std::array<Lanes<N>, D> sums;
+  sums.fill(0.0);
+  std::size_t k = 0;
+  for (; k + N <= z.size(); k += N) {
+    DRIFTGP_UNROLL for (int j = 0; j < D; ++j) sums[j] +=
+        Lanes<N>::load(rows + j * z.size() + k) * Lanes<N>::load(&z[k]);
+  }
+  Vector<D> product = Vector<D>::Zero();
+  DRIFTGP_UNROLL for (int j = 0; j < D; ++j) {
+    for (int lane = 0; lane < N; ++lane) product[j] += sums[j][lane];
+    for (std::size_t rest = k; rest < z.size(); ++rest)
+      product[j] += rows[j * z.size() + rest] * z[rest];
+  }
+  return product;
 }
 
 template <int D>
@@ -180,14 +200,12 @@ class Sampler {
 
   void draw_factor(Random& random, std::vector<Vector<D>>& states) const {
     const std::size_t rank = posterior_.factor.size() / posterior_.mean.size();
-    const Eigen::Map<const Eigen::MatrixXd> rows(posterior_.factor.data(), rank,
-                                                 posterior_.mean.size());
-    Eigen::VectorXd z(rank);
+    std::vector<double> z(rank);
     for (double& value : z) value = random.normal();
-    for (std::size_t i = 0; i < knots_.size(); ++i) {
-      states[i] = mean(knots_[i]);
-      for (int j = 0; j < D; ++j) states[i][j] += rows.col(knots_[i] * D + j).dot(z);
-    }
+    dispatch([&](auto width) {
+      for (std::size_t i = 0; i < knots_.size(); ++i)
+        states[i] = mean(knots_[i]) + times<D, width>(&posterior_.factor[knots_[i] * D * rank], z);
+    });
   }
 
   const Posterior& posterior_;
