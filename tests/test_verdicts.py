@@ -177,7 +177,7 @@ def test_a_change_within_one_of_several_recordings_is_placed_in_it():
     assert finding.time == pytest.approx(100, abs=6)
 
 
-@pytest.mark.parametrize("fault", [faults.averaged, faults.interpolated, faults.hidden_variable])
+@pytest.mark.parametrize("fault", [faults.averaged, faults.interpolated, faults.splined])
 def test_following_the_advice_mends_the_fit(fault):
     x = fault(60_000, seed=1)
     diagnosis = diagnose(x, DT, lag=1)

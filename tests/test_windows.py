@@ -97,7 +97,7 @@ def test_time_runs_to_the_right_and_forwards_in_a_record_of_ages(tmp_path):
     trend = windows.trend()
     assert trend.value == pytest.approx(-0.55 / 8000, rel=0.3)
     assert trend.interval[1] < 0
-    assert trend.p_value < 0.001
+    assert trend.p_value < 0.01
 
 
 def test_a_trend_needs_windows_that_are_apart():
@@ -105,9 +105,8 @@ def test_a_trend_needs_windows_that_are_apart():
         driftgp.fit_windows(relaxing(1500, 0.3, 0), 1.0, 1000).trend()
 
 
-def trend_of(starts, rates, size, error=1.0):
-    margin = stats.norm.ppf(0.975) * error
-    rows = [(s, float(s), r, r - margin, r + margin) for s, r in zip(starts, rates, strict=True)]
+def trend_of(starts, rates, size):
+    rows = [(s, float(s), r, r, r) for s, r in zip(starts, rates, strict=True)]
     return _core.trend(rows, {"window": size, "step": 1, "level": 0.95})
 
 
@@ -122,14 +121,11 @@ def test_the_test_of_a_trend_holds_its_level_however_windows_overlap(size, step)
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)
-@given(st.lists(st.floats(-10, 10), min_size=2, max_size=30), st.floats(0.01, 10))
-def test_a_trend_of_separate_windows_is_the_moderated_t_of_least_squares(rates, error):
-    t, count = 10.0 * np.arange(len(rates)), len(rates)
-    line = np.polyfit(t, rates, 1)
-    squares = np.sum((rates - np.polyval(line, t)) ** 2)
-    scale = np.sqrt((8 * error**2 + squares) / (count + 6) / (count * t.var()))
-    found = trend_of(t.astype(int).tolist(), rates, 10, error)
-    law = stats.t(count + 6, line[0], scale)
-    expected = [line[0], *law.interval(0.95)]
-    assert list(found["slope"].values()) == pytest.approx(expected, rel=1e-4, abs=1e-4 * scale)
-    assert found["p_value"] == pytest.approx(2 * min(law.cdf(0), law.sf(0)), rel=1e-3, abs=1e-12)
+@given(st.integers(3, 30), st.floats(-1, 1), st.integers(0, 2**32))
+def test_a_trend_of_separate_windows_is_that_of_least_squares(count, slope, seed):
+    starts = 10 * np.arange(count)
+    rates = slope * np.arange(count) + np.random.default_rng(seed).normal(size=count)
+    line, found = stats.linregress(starts, rates), trend_of(starts.tolist(), rates.tolist(), 10)
+    expected = [line.slope, *stats.t(count - 2, line.slope, line.stderr).interval(0.95)]
+    assert list(found["slope"].values()) == pytest.approx(expected, abs=1e-4 * line.stderr)
+    assert found["p_value"] == pytest.approx(line.pvalue, rel=1e-3, abs=1e-12)

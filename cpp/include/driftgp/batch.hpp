@@ -76,7 +76,7 @@ struct Trend {
 };
 
 /// The line through the restoring rates, allowing for the samples that windows share. Throws
-/// InputError unless two windows with a rate share none.
+/// InputError unless three windows have a rate, and two of those share none.
 Trend trend(std::span<const Window> windows, const Windowing& windowing);
 
 /// The mean curve of each of two groups, and the second less the first, at each point.

@@ -110,14 +110,14 @@ std::optional<Fit> choose_teacher(const Fit& whole, const Tiles& tiles, Options 
 
 }  // namespace
 
-bool shows_other_sensor(const Fit& bound, const Fit& freer) {
-  const bool comparable =
-      bound.lag == freer.lag && bound.report.increments == freer.report.increments;
-  const Estimate own = log_diffusion(freer);
-  const double chi_square = comparable ? 2 * (freer.log_likelihood - bound.log_likelihood) : 0;
-  return chi_square > clear_evidence * clear_evidence ||
-         (own.error > 0 &&
-          std::abs(log_diffusion(bound).value - own.value) > clear_evidence * own.error);
+bool is_more_likely(const Fit& freer, const Fit& bound) {
+  return freer.lag == bound.lag && freer.report.increments == bound.report.increments &&
+         2 * (freer.log_likelihood - bound.log_likelihood) > clear_evidence * clear_evidence;
+}
+
+bool has_other_diffusion(const Fit& freer, const Fit& bound) {
+  const auto [log_b, error] = log_diffusion(freer);
+  return error > 0 && std::abs(log_diffusion(bound).value - log_b) > clear_evidence * error;
 }
 
 SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const Options& given,

@@ -34,7 +34,9 @@ struct SharedSensor {
 };
 
 /// Whether a fit that is free to learn the sensor is clearly more likely than one that is bound to
-/// the shared sensor, or gives clearly another b.
-bool shows_other_sensor(const Fit& bound, const Fit& freer);
+/// the shared sensor.
+bool is_more_likely(const Fit& freer, const Fit& bound);
+/// Whether it gives clearly another b, as it may at another lag.
+bool has_other_diffusion(const Fit& freer, const Fit& bound);
 
 }  // namespace driftgp::detail

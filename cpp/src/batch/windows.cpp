@@ -114,10 +114,11 @@ struct WindowFitter {
     Attempt own =
         attempt(window, attempt_fit(samples_of(window), options, free, execution), options);
     const Fit *bound = std::get_if<Fit>(&usual.best()), *freer = std::get_if<Fit>(&own.best());
-    // A moving state that only one of the two fits sees is no evidence about the sensor.
-    if (!freer || (usual.moving && !own.moving) || (bound && !shows_other_sensor(*bound, *freer)))
-      return {};
-    return own;
+    if (!freer) return {};
+    if (bound && is_more_likely(*freer, *bound)) return own;
+    // A free fit that takes a moving state for noise has another b, and is no more likely.
+    if (usual.moving && !own.moving) return {};
+    return !bound || has_other_diffusion(*freer, *bound) ? std::optional(own) : std::nullopt;
   }
 
   void set_indicators(Window& window, const Fit& fit, Estimate rate) const {
