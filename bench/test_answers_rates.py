@@ -104,7 +104,7 @@ def test_faults_are_named(fault):
     named = []
     for seed in seeds(40):
         x = fault(50_000, seed)
-        findings = driftgp.fit(x, DT).diagnose(x, DT).findings
+        findings = driftgp.fit(x, DT, lag=1).diagnose(x, DT).findings
         named.append(FAULTS[fault] in [finding.kind for finding in findings])
     print(f"\n{fault.__name__}: {sum(named)} of {len(named)} named")
     assert np.mean(named) >= 0.9
