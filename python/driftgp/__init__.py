@@ -18,6 +18,10 @@ from driftgp._results.storage import load
 from driftgp._simulation import simulate
 
 if TYPE_CHECKING:
+    from driftgp._fields.answers import FieldDiagnosis, FieldEquilibrium, FieldFormula
+    from driftgp._fields.fit import FieldFit
+    from driftgp._fields.fitting import fit_field
+    from driftgp._fields.summary import FieldSummary, summarize_field
     from driftgp._fitting.groups import GroupComparison, compare
     from driftgp._fitting.many import fit_many
     from driftgp._fitting.windows import fit_windows
@@ -30,6 +34,10 @@ else:
         **dict.fromkeys(["GroupComparison", "compare"], "_fitting.groups"),
         **dict.fromkeys(["Trend", "Windows"], "_results.windows"),
         **dict.fromkeys(["Recording", "read"], "files"),
+        **dict.fromkeys(["FieldDiagnosis", "FieldEquilibrium", "FieldFormula"], "_fields.answers"),
+        **dict.fromkeys(["FieldSummary", "summarize_field"], "_fields.summary"),
+        "FieldFit": "_fields.fit",
+        "fit_field": "_fields.fitting",
         "fit_many": "_fitting.many",
         "fit_windows": "_fitting.windows",
         "Fits": "_results.fits",
@@ -51,6 +59,11 @@ __all__ = [
     "Curve",
     "Diagnosis",
     "Equilibrium",
+    "FieldDiagnosis",
+    "FieldEquilibrium",
+    "FieldFit",
+    "FieldFormula",
+    "FieldSummary",
     "Finding",
     "Fit",
     "Fits",
@@ -71,10 +84,12 @@ __all__ = [
     "__version__",
     "compare",
     "fit",
+    "fit_field",
     "fit_many",
     "fit_windows",
     "load",
     "read",
     "simulate",
     "summarize",
+    "summarize_field",
 ]

@@ -25,6 +25,8 @@
 #include "driftgp/diagnose.hpp"
 #include "driftgp/errors.hpp"
 #include "driftgp/execution.hpp"
+#include "driftgp/field.hpp"
+#include "driftgp/field_answers.hpp"
 #include "driftgp/fit.hpp"
 #include "driftgp/forecast.hpp"
 #include "driftgp/options.hpp"

@@ -1,14 +1,14 @@
 // The C interface: plain structs to options, and exceptions to statuses.
 #include <cmath>
-#include <cstdio>
 #include <limits>
-#include <new>
 
+#include "c/status.hpp"
 #include "driftgp/driftgp.h"
 #include "driftgp/fit.hpp"
 #include "support/message.hpp"
 
 using namespace driftgp;
+using namespace detail::c;
 using detail::refuse;
 
 struct driftgp_fit {
@@ -42,32 +42,6 @@ constexpr driftgp_options defaults{.kernel = {unset, unset, unset},
                                    .period = unset,
                                    .exposure = unset};
 
-thread_local char last_error[1024];  // Fixed, so that it can report a lack of memory.
-
-driftgp_status fail(driftgp_status status, const char* message) {
-  std::snprintf(last_error, sizeof last_error, "%s", message);
-  return status;
-}
-
-driftgp_status guarded(auto&& work) noexcept {
-  try {
-    work();
-    return DRIFTGP_OK;
-  } catch (const InputError& error) {
-    return fail(DRIFTGP_INPUT_ERROR, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(DRIFTGP_OUT_OF_MEMORY, "out of memory");
-  } catch (const std::exception& error) {
-    return fail(DRIFTGP_INTERNAL_ERROR, error.what());
-  }
-}
-
-template <class T>
-T& required(T* pointer, const char* name) {
-  if (!pointer) refuse(name, " must not be NULL");
-  return *pointer;
-}
-
 /// Sets `*handle` to a new `make(options)`, or to NULL.
 template <class Handle>
 driftgp_status create(Handle** handle, const driftgp_options* options, auto&& make) {
@@ -83,10 +57,6 @@ std::span<const double> values(const double* first, std::size_t count) {
 }
 
 std::span<const double> times(const double* t, std::size_t count) { return {t, t ? count : 0}; }
-
-std::optional<double> if_set(double value) {
-  return std::isnan(value) ? std::nullopt : std::optional(value);
-}
 
 std::optional<Matern> to_kernel(const driftgp_matern& kernel) {
   if (std::isnan(kernel.nu) && std::isnan(kernel.lengthscale) && std::isnan(kernel.sigma))

@@ -35,6 +35,24 @@ enum class Code {
   // Doubts of a window.
   short_window,
   only_movement,
+  // Notes and warnings on a field.
+  field_lag_chosen,
+  field_wild_values,
+  field_coarse_step,
+  field_memory,
+  field_strong_noise,
+  field_not_converged,
+  // Findings on a field, and advice.
+  field_out_of_range,
+  field_heavy_tails,
+  field_changes,
+  field_correlated,
+  field_errors_grow,
+  field_wrong_scatter,
+  field_wrong_drift,
+  advise_time_input,
+  advise_more_state,
+  advise_own_field,
   // Reasons for a verdict.
   density_agrees,
   density_differs,

@@ -113,6 +113,72 @@ Sentence sentence(Code code) {
               "about its moving state x has too little memory for a fit, so the rate and b come "
               "from the correlation of successive samples alone; sample faster"};
 
+    case field_lag_chosen:
+      return {"field_lag_chosen", "lag",
+              "samples were averaged {lag} at a time, since over shorter steps the sensor, or "
+              "faster motion, shows"};
+    case field_wild_values:
+      return {"field_wild_values", "count",
+              "{count} wild {count#value lies|values lie} far outside the range of the rest, and "
+              "{count#was|were} dropped as missing; set <outliers=keep> if {count#it is|they are} "
+              "real"};
+    case field_coarse_step:
+      return {"field_coarse_step", "coarseness lagged",
+              "a step is {coarseness:2} times as long as the drift takes to change, which is too "
+              "coarse to follow it. The bands are widened, but the field is only a rough guide; "
+              "{lagged?use a smaller <lag> or |}sample faster"};
+    case field_memory:
+      return {"field_memory", "correlation first_order",
+              "the residuals stay correlated ({correlation:2}) beyond the reach of a sensor, so "
+              "the variables are not the whole state, and rates depend on the lag; "
+              "{first_order?try <order=2> if the motion has inertia, or |}add what drives it as a "
+              "variable or an input"};
+    case field_strong_noise:
+      return {"field_strong_noise", "steps",
+              "the sensor's noise is {steps:2} times the random part of a step, so the diffusion "
+              "is poorly known and may be smaller than it seems"};
+    case field_not_converged:
+      return {"field_not_converged", "",
+              "the estimate did not settle, so its errors may exceed the bands; the data may be "
+              "too coarse or too rough for a smooth field"};
+    case field_out_of_range:
+      return {"field_out_of_range", "percent",
+              "{percent:2}% of the samples lie where the field has no data"};
+    case field_heavy_tails:
+      return {"field_heavy_tails", "variable percent deviations",
+              "{percent:2}% of the steps of variable {variable} are over {deviations} standard "
+              "deviations long, far more than the field gives"};
+    case field_changes:
+      return {"field_changes", "variable of_noise",
+              "the {of_noise?noise|drift} of variable {variable} differs between parts of the "
+              "recording"};
+    case field_correlated:
+      return {"field_correlated", "variable correlation lag",
+              "the residuals of variable {variable} are correlated by {correlation:2} more than "
+              "the field gives, {lag} {lag#sample|samples} apart"};
+    case field_errors_grow:
+      return {"field_errors_grow", "variable ratio horizon",
+              "over {horizon} samples, the squared residuals of variable {variable} add up to "
+              "{ratio:2} times what the field gives"};
+    case field_wrong_scatter:
+      return {
+          "field_wrong_scatter", "variable ratio",
+          "the steps of variable {variable} scatter {ratio:2} times as much as the field gives"};
+    case field_wrong_drift:
+      return {"field_wrong_drift", "variable axis",
+              "the residuals of variable {variable} depend on coordinate {axis} of the point, so "
+              "its drift does not match this recording"};
+    case advise_time_input:
+      return {"advise_time_input", "",
+              "Let the law change with <inputs=time>, or fit the parts or tracks apart"};
+    case advise_more_state:
+      return {"advise_more_state", "first_order",
+              "{first_order?Try <order=2> if the motion has inertia. Otherwise add|Add} what "
+              "drives it as a variable or an input, or try a longer <lag>"};
+    case advise_own_field:
+      return {"advise_own_field", "",
+              "If the field was fitted to other data, fit this recording and compare the two"};
+
     case density_agrees:
       return {"density_agrees", "gap chance averaged",
               "The fitted density matches the histogram to {gap:1}% of the samples{averaged?, but "
@@ -302,8 +368,9 @@ Sentence sentence(Code code) {
     case advise_second_order:
       return {
           "advise_second_order", "",
-          "The other lags that were tried do not mend it. Model position and velocity together, or "
-          "fit the amplitude; if the signal was band-pass filtered, fit the raw one"};
+          "The other lags that were tried do not mend it. Fit position and velocity together, by "
+          "<fit_field> with <order=2>, or fit the amplitude; if the signal was band-pass filtered, "
+          "fit the raw one"};
     case advise_caution:
       return {"advise_caution", "",
               "The other lags that were tried do not mend it, so use the fit only as far as the "

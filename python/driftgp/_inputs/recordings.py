@@ -228,7 +228,8 @@ def check_shape(shape: tuple[int, ...]) -> None:
     remedy = (
         "use x.ravel()"
         if sum(length != 1 for length in shape) <= 1
-        else "for rows that record one system use list(x), and for a fit of each row use fit_many"
+        else "for several variables use fit_field; for rows that record one system use list(x), "
+        "and for a fit of each row use fit_many"
     )
     raise InputError(f"x must be one-dimensional, but has shape {shape}; {remedy}")
 

@@ -54,7 +54,15 @@ def summarize_chunks(
 
     task = functools.partial(dask.delayed, pure=False)
     pool = task(functools.partial(_summarize_chunk, start), name="summarize")
-    level = leaves = list(map(pool, itertools.count(), firsts, x.to_delayed(), times))
+    whole: Summary = join_pieces(
+        [*map(pool, itertools.count(), firsts, x.to_delayed(), times)], report
+    )
+    return whole
+
+
+def join_pieces(leaves: list[Any], report: Callable[[float], None]) -> Any:
+    """Computes the delayed summaries of successive chunks, of any one kind, and joins them."""
+    level, task = leaves, functools.partial(dask.delayed, pure=False)
     while len(level) > 1:
         level = [task(_concat)(*level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
     return _compute(level[0], leaves, report)

@@ -13,6 +13,8 @@ from driftgp._errors import InputError
 from driftgp._results.migration import upgraded
 
 if TYPE_CHECKING:
+    from driftgp._fields.fit import FieldFit
+    from driftgp._fields.summary import FieldSummary
     from driftgp._pooling.summary import Summary
     from driftgp._results.fit import Fit
 
@@ -89,8 +91,8 @@ def _check_version(version: object, source: str) -> None:
         )
 
 
-def load(path: str | os.PathLike[str]) -> Fit | Summary:
-    """Reads what `Fit.save` or `Summary.save` wrote. No code from the file is run."""
+def load(path: str | os.PathLike[str]) -> Fit | Summary | FieldFit | FieldSummary:
+    """Reads what the `save` of a fit, a field or a summary wrote. No code from the file is run."""
     name = os.fspath(path)
     with open(name, "rb") as file:  # noqa: PTH123, as importing pathlib would slow the import
         start = file.read(_HEADER_NAME_AT + len(_HEADER))
@@ -108,7 +110,7 @@ def load(path: str | os.PathLike[str]) -> Fit | Summary:
             raise InputError(f"{name} is truncated or damaged ({error})") from error
 
 
-def _read(file: BinaryIO, name: str) -> Fit | Summary:
+def _read(file: BinaryIO, name: str) -> Fit | Summary | FieldFit | FieldSummary:
     import json
     from zipfile import ZIP_STORED, ZipFile
 
@@ -129,7 +131,9 @@ def _read(file: BinaryIO, name: str) -> Fit | Summary:
         text = take(_HEADER)
         _check_version(json.loads(text)["version"], name)
         header = json.loads(text, object_hook=fetch)
+    if header["kind"] in ("FieldFit", "FieldSummary"):
+        import driftgp._fields.fit  # noqa: F401, which defines both
     kinds: dict[str, Any] = {kind.__name__: kind for kind in Stored.__subclasses__()}
-    result: Fit | Summary = object.__new__(kinds[header["kind"]])
+    result: Fit | Summary | FieldFit | FieldSummary = object.__new__(kinds[header["kind"]])
     result._restore(upgraded(header))
     return result

@@ -99,6 +99,53 @@ def windows(file: str, window: int | None, step: int | None, **options: Any) -> 
 
 
 @driftgp.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--column",
+    "-c",
+    metavar="COLUMN",
+    multiple=True,
+    help="A variable: a name, or a position from 1. Repeatable.",
+)
+@click.option(
+    "--input",
+    "inputs",
+    metavar="COLUMN",
+    multiple=True,
+    help="A column that drives the variables, or time. Repeatable.",
+)
+@_options.table_layout
+@_options.count_option("--track-length", help="A new track starts after every N rows.")
+@click.option("--side-by-side", is_flag=True, help="The files hold columns, not tracks.")
+@_options.field_model
+@_options.outputs("the field and its 95% bands")
+@click.option("--save", metavar="PATH", help="Save the field, for driftgp.load.")
+def field(
+    files: tuple[str, ...],
+    inputs: tuple[str, ...],
+    side_by_side: bool,
+    track_length: int | None,
+    **options: Any,
+) -> int:
+    """Fit several variables, inertia or inputs.
+
+    Prints the field, its equilibria, its formula and its diagnosis. Several files are tracks of one
+    system. The clock must be regular, but may have gaps.
+
+    \b
+    Examples:
+      driftgp field tracks.csv -c x -c y --track particle --rate 30 --plot map.png
+      driftgp field angle.txt --dt 0.01 --order 2
+      driftgp field turbine.csv -c power --input wind
+      driftgp field COLVAR -c phi -c psi
+    """
+    from driftgp.cli._field import run
+
+    run(files, inputs, side_by_side, track_length, _options.settings(options))
+    return 0
+
+
+@driftgp.command()
 @click.option(
     "--output",
     "--plot",

@@ -18,6 +18,10 @@ _OPTION = re.compile(r"`(\w+)=`")
 def _spelling(term: str, value: str) -> str:
     if term == "fit_windows":
         return "driftgp windows"
+    if term == "fit_field":
+        return "driftgp field"
+    if term == "inputs":
+        return f"--input {value}".rstrip()
     return f"--{term.replace('_', '-')} {value}".rstrip()
 
 

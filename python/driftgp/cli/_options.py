@@ -53,10 +53,7 @@ def _all(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-reading = _all(
-    click.option(
-        "--column", "-c", metavar="COLUMN", help="The values: a name, or a position from 1."
-    ),
+table_layout = _all(
     click.option(
         "--track",
         metavar="COLUMN",
@@ -83,6 +80,34 @@ reading = _all(
     click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2024."),
     click.option("--encoding", metavar="NAME", help="The encoding of text that is not UTF-8."),
 )
+reading = _all(
+    click.option(
+        "--column", "-c", metavar="COLUMN", help="The values: a name, or a position from 1."
+    ),
+    table_layout,
+)
+
+_sensor = _all(
+    click.option(
+        "--measurement-noise",
+        type=click.FloatRange(min=0),
+        metavar="SD",
+        help="Its standard deviation.  [default: estimated]",
+    ),
+    click.option(
+        "--exposure",
+        type=click.FloatRange(0, 1),
+        metavar="SHARE",
+        help="Of each step, over which the sensor averages.  [default: estimated]",
+    ),
+)
+_outliers = click.option(
+    "--outliers",
+    type=click.Choice(["drop", "keep"]),
+    default="drop",
+    help="What becomes of isolated wild values.  [default: drop]",
+)
+_threads = count_option("--threads", help="How many to work on.  [default: all processors]")
 
 model = _all(
     click.option(
@@ -103,18 +128,7 @@ model = _all(
         callback=_diffusion,
         help="What to learn of b, or its known value.  [default: function]",
     ),
-    click.option(
-        "--measurement-noise",
-        type=click.FloatRange(min=0),
-        metavar="SD",
-        help="Its standard deviation.  [default: estimated]",
-    ),
-    click.option(
-        "--exposure",
-        type=click.FloatRange(0, 1),
-        metavar="SHARE",
-        help="Of each step, over which the sensor averages.  [default: estimated]",
-    ),
+    _sensor,
     count_option("--lag", help="Use increments over this many samples.  [default: from the data]"),
     click.option(
         "--period",
@@ -122,12 +136,7 @@ model = _all(
         callback=_period,
         help="x is an angle with this period, such as 360 or 2pi.  [default: from the file]",
     ),
-    click.option(
-        "--outliers",
-        type=click.Choice(["drop", "keep"]),
-        default="drop",
-        help="What becomes of isolated wild values.  [default: drop]",
-    ),
+    _outliers,
     *(
         _positive_option(f"--{prefix}{name}", help=f"{what} of the prior of {curve}.")
         for prefix, curve in (("", "a"), ("diffusion-", "log b^2"))
@@ -137,7 +146,31 @@ model = _all(
             ("sigma", "Standard deviation"),
         )
     ),
-    count_option("--threads", help="How many to work on.  [default: all processors]"),
+    _threads,
+)
+
+
+def _periods(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> Any:
+    periods = [None if each.lower() == "none" else _period(ctx, param, each) for each in values]
+    return periods if len(periods) > 1 else next(iter(periods), None)
+
+
+field_model = _all(
+    click.option(
+        "--order", type=click.IntRange(1, 2), default=1, help="2 for positions with inertia."
+    ),
+    _sensor,
+    count_option("--lag", help="Average this many samples into one.  [default: from the data]"),
+    click.option(
+        "--period",
+        metavar="NUMBER",
+        multiple=True,
+        callback=_periods,
+        help="Of every variable; or repeated for each column and input, with none where it has "
+        "none.  [default: from the file]",
+    ),
+    _outliers,
+    _threads,
 )
 
 
@@ -178,8 +211,8 @@ def settings(options: dict[str, Any]) -> Settings:
     if options["json"] and options["out"] == "-":
         raise click.UsageError("--json and --out - both print; choose one")
     names = ("scheme", "method", "diffusion", "measurement_noise", "exposure", "outliers")
-    model = {name: options[name] for name in (*names, "lag", "period")}
-    for prefix in ("", "diffusion_"):
+    model = {name: options[name] for name in (*names, "lag", "period", "order") if name in options}
+    for prefix in ("", "diffusion_") if "scheme" in options else ():
         given = {name: options[prefix + name] for name in ("nu", "lengthscale", "sigma")}
         given = {name: value for name, value in given.items() if value is not None}
         model[f"{prefix}kernel"] = Matern(**given) if given else None

@@ -1,0 +1,1 @@
+"""Several variables, inertia and inputs: `fit_field` and what it returns."""

@@ -1,0 +1,177 @@
+"""What a field says of the system: its equilibria, its formula and its diagnosis."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from driftgp._errors import InputError
+from driftgp._results.diagnosis import Comparison, Finding
+from driftgp._results.display import with_band
+from driftgp._results.remarks import Remark
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+    from driftgp._inputs.arrays import Doubles
+
+
+def half_width(level: float) -> float:
+    """Of a central normal interval, in standard deviations."""
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
+        raise InputError(f"level must lie between 0 and 1, not {level!r}")
+    return -NormalDist().inv_cdf((1 - float(level)) / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class FieldEquilibrium:
+    """A zero of the drift."""
+
+    x: Doubles
+    """The variables there. Any velocities are zero."""
+    std: Doubles
+    interval: tuple[Doubles, Doubles]
+    eigenvalues: NDArray[np.complex128]
+    """Of the flow's slope, largest real part first. With inertia there are twice as many."""
+    kind: Literal["node", "focus", "saddle"]
+    stable: bool
+    probability: float
+    """That there is such a zero nearby."""
+
+    def __str__(self) -> str:
+        kind = (
+            self.kind if self.kind == "saddle" else f"{'un' * (not self.stable)}stable {self.kind}"
+        )
+        place = ", ".join(map(with_band, self.x, *self.interval))
+        values = ", ".join(
+            f"{value.real:.3g}" + (f" ± {value.imag:.3g}i" if value.imag else "")
+            for value in self.eigenvalues
+            if value.imag >= 0
+        )
+        return f"{kind} at ({place}); eigenvalues {values}; probability {self.probability:.2f}"
+
+
+def to_equilibrium(fields: dict[str, Any], z: float) -> FieldEquilibrium:
+    x, std = fields["x"], fields["std"]
+    eigenvalues = fields.pop("real") + 1j * fields.pop("imaginary")
+    return FieldEquilibrium(**fields, interval=(x - z * std, x + z * std), eigenvalues=eigenvalues)
+
+
+class Term(NamedTuple):
+    name: str
+    """Such as "x^2 y" or "sin(phi - psi)"; "1" for a constant."""
+    coefficient: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class TermSum:
+    """The shortest sum of terms of degree up to 3 that the data accepts."""
+
+    terms: tuple[Term, ...]
+    accepted: bool
+    """If not, no such sum is enough, and these terms are only the best that there is."""
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        return {term.name: term.coefficient for term in self.terms}
+
+    def __str__(self) -> str:
+        if not self.accepted:
+            return "no sum of terms up to degree 3 fits"
+        text = ""
+        for name, value, (low, high) in self.terms:
+            size = with_band(abs(value), *((low, high) if value > 0 else (-high, -low)))
+            text += f" {'+' if value > 0 else '-'} {size}" + f" {name}" * (name != "1")
+        return text.removeprefix(" +").strip() or "0"
+
+
+@dataclass(frozen=True, repr=False)
+class FieldFormula:
+    """A sum of terms for the drift and for b² of each variable."""
+
+    names: tuple[str, ...]
+    drift: tuple[TermSum, ...]
+    variance: tuple[TermSum, ...]
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{symbol}[{name}]: {each}"
+            for symbol, sums in (("a", self.drift), ("b^2", self.variance))
+            for name, each in zip(self.names, sums, strict=True)
+        )
+
+
+def to_sum(fields: dict[str, Any], names: Sequence[str], periods: Doubles, z: float) -> TermSum:
+    terms = []
+    for term in fields["terms"]:
+        powers = zip(names, term["powers"], strict=True)
+        factors = [name + f"^{power}" * (power > 1) for name, power in powers if power]
+        phase = ""
+        for name, turns, period in zip(names, term["waves"], periods, strict=True):
+            if turns:  # An angle in degrees is written as it is, like one in radians.
+                usual = period == 360 or math.isclose(period, math.tau, rel_tol=1e-5)
+                angle = name if usual else f"2pi {name}/{period:g}"
+                phase += (
+                    f" {'+' if turns > 0 else '-'} {f'{abs(turns)} ' * (abs(turns) > 1)}{angle}"
+                )
+        if phase:
+            factors.append(f"{'sin' if term['sine'] else 'cos'}({phase[3:]})")
+        value, half = term["coefficient"], z * term["std"]
+        terms.append(Term(" ".join(factors) or "1", value, (value - half, value + half)))
+    return TermSum(tuple(terms), fields["accepted"])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FieldDiagnosis:
+    """The residuals of some tracks, set against those of a simulation of the field.
+
+    The comparisons are those of a `Diagnosis`, each for the variable that departs most.
+    """
+
+    findings: tuple[Finding, ...]
+    increments: int
+    autocorrelation: Comparison
+    horizons: Comparison
+    tails: Comparison
+    periods: Comparison
+    noise: Comparison
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing was found."""
+        return not self.findings
+
+    def plot(self, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
+        """Draws the evidence on four matplotlib axes, new ones by default, and returns them."""
+        from driftgp._results.diagnosis_plot import plot_diagnosis
+        from driftgp._results.plotting import panels
+
+        return plot_diagnosis(self, panels(axes, 2, 2))  # type: ignore[arg-type]
+
+    def _text(self, word: Callable[[Remark], str]) -> str:
+        verdict = "no fault found" if self.ok else "the field does not explain the recording"
+        lines = (f"{one.kind}: {word(one.message)}. {word(one.advice)}." for one in self.findings)
+        wrapper = textwrap.TextWrapper(96, "  ", "    ", break_on_hyphens=False)
+        title = f"Diagnosis of {self.increments:,} increments: {verdict}"
+        return "\n".join([title, *map(wrapper.fill, lines)])
+
+    def __repr__(self) -> str:
+        return self._text(str)
+
+
+def to_diagnosis(fields: dict[str, Any]) -> FieldDiagnosis:
+    findings = tuple(
+        Finding(each["kind"], Remark(**each["message"]), Remark(**each["advice"]))
+        for each in fields["findings"]
+    )
+    names = ("autocorrelation", "horizons", "tails", "periods", "noise")
+    tables = (Comparison(**fields[name]) for name in names)
+    return FieldDiagnosis(findings, fields["increments"], *tables)
