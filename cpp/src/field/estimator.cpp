@@ -101,7 +101,11 @@ class Level {
 
   /// The one of more weight.
   const Solver& model() const { return weight_ > 0.5 ? *sensed_ : *exact_; }
-  const Findings& findings() const { return model().findings(); }
+  /// The one that speaks for the lag. Exact samples cannot, where there is a sensor.
+  const Solver& judge() const {
+    return probability_ > 0.5 && !sensed_->diverged() ? *sensed_ : model();
+  }
+  const Findings& findings() const { return judge().findings(); }
   /// How many times over its limit the noise or the memory is.
   double defect() const {
     const Findings& found = findings();
@@ -210,8 +214,8 @@ FieldFit estimate(const std::function<FieldCells(std::size_t)>& cells_at,
     if (windows < fewest) break;
     if (rung == 0) dropped = cells.dropped;
     auto level = std::make_unique<Level>(std::move(cells), sampling, options, solving);
-    const double strain = level->model().strain(), defect = level->defect();
-    const bool diverged = level->model().diverged();
+    const double strain = level->judge().strain(), defect = level->defect();
+    const bool diverged = level->judge().diverged();
     if (best && (diverged || strain > coarseness_to_warn)) break;
     // Noise can be lived with, where averaging it away would make the step coarse.
     const bool bearable =

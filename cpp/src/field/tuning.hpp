@@ -57,13 +57,13 @@ inline constexpr std::size_t detail_probes = 200;
 inline constexpr double detail_to_refine = 3.3;
 /// See inference/relevance.hpp. Data covers a plane well, and leaves less room for what it does not
 /// show. A term is a single direction, which the data settles more easily than a block of bumps.
-inline constexpr double relevance_floor = 0.3, relevance_floor_in_plane = 0.04,
+inline constexpr double relevance_floor = 0.3, relevance_floor_in_plane = 0.06,
                         floor_share_of_terms = 0.5;
 /// All groups together may claim only this share of the cells through their floors.
 inline constexpr double most_floor_per_cell = 0.1;
 /// Local detail can hide from the evidence, the more easily the more coordinates there are. The
 /// bands hold as much for it as for this many more parameters.
-inline constexpr std::array<double, 6> hidden_detail{0, 0, 15, 40, 40, 40};
+inline constexpr std::array<double, 6> hidden_detail{0, 0, 30, 60, 60, 60};
 /// The largest prior variance, of the drift relative to its mean square, and of log b².
 inline constexpr double drift_ceiling = 100, log_variance_ceiling = 10;
 
@@ -109,7 +109,7 @@ inline constexpr double strain_of_second_step = 1.5;
 /// Below them the doubt falls as the powers 8 and 3/2.
 inline constexpr double coarseness_of_total_doubt = 1.8, nonlinearity_of_total_doubt = 0.2;
 /// In log b², for a unit of the squared coarseness and of that share.
-inline constexpr double variance_error = 0.02, variance_error_of_bend = 10;
+inline constexpr double variance_error = 0.06, variance_error_of_bend = 10;
 inline constexpr double coarseness_to_warn = 1, nonlinearity_to_warn = 0.05,
                         coarseness_to_refuse = 2.6;
 
