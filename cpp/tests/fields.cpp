@@ -12,7 +12,7 @@ TEST(a_field_is_the_same_through_c_and_through_a_stream) {
   const std::vector<double> a = evaluate_field(expected, Quantity::drift, point);
   CHECK(a[0] < 0 && a[1] > 0 && field_equilibria(expected).size() == 1);
   CHECK(field_formula(expected).drift[0].terms.size() == 1);
-  CHECK(diagnose(expected, std::vector{Track{x, y}}).ok());
+  CHECK(diagnose(expected, std::vector<Track>(1, Track{x, y})).ok());
 
   std::vector<double> rows;
   for (std::size_t k = 0; k < x.size(); ++k) rows.insert(rows.end(), {x[k], y[k]});
