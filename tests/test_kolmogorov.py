@@ -7,6 +7,8 @@ import driftgp
 from driftgp import Matern, reference
 from models import MODELS, Model, central_points, coverage, cox_ingersoll_ross, random_times, rms
 
+NO_SENSOR = {"measurement_noise": 0, "exposure": 0}  # whose doubt otherwise widens the bands
+
 
 def scores(model, n, dt=None, *, seeds, noise=0.0, **options):
     """Means over the seeds of: the drift's error, b's relative error, and both coverages."""
@@ -91,7 +93,7 @@ def test_bands_cover_where_one_stationary_prior_would_not(name):
 
 
 def test_bands_allow_for_the_overlap_of_a_lag():
-    drift_error, _, *covered = scores("multiplicative", 50_000, 0.01, seeds=20, lag=10)
+    drift_error, _, *covered = scores("multiplicative", 50_000, 0.01, seeds=20, lag=10, **NO_SENSOR)
     assert drift_error < 0.2
     assert 0.9 <= np.mean(covered) <= 0.995
 
@@ -211,7 +213,7 @@ def test_what_is_given_is_kept():
     np.testing.assert_allclose(known.diffusion([-9, 0, 2]), 0.9)
     assert known.diffusion.std(0.0) == 0
     assert (known.kernel.nu, known.kernel.lengthscale) == (1.5, pytest.approx(2.0))
-    constant = driftgp.fit(x, 0.25, diffusion="constant").diffusion
+    constant = driftgp.fit(x, 0.25, diffusion="constant", **NO_SENSOR).diffusion
     assert constant(-2.0) == constant(2.0) == pytest.approx(1, abs=3 * constant.std(0.0))
     assert 0.008 < constant.std(0.0) < 0.015
 

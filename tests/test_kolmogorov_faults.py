@@ -124,20 +124,22 @@ def test_a_tiny_given_noise_beside_a_blurred_wall(given):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ModelWarning)
         fit = driftgp.fit(x, 0.01, measurement_noise=given)
-    assert 1 < fit.diffusion(0.5) < np.sqrt(1 + 2 * 0.03**2 / 0.01)  # the noise stays in b
+    assert fit.diffusion(0.5) == pytest.approx(np.sqrt(1 + 2 * 0.03**2 / 0.01), rel=0.01)  # in b
 
 
-def test_rounding_coarser_than_the_steps_still_gives_b_and_names_a_lag():
-    x = MODELS["ou"].simulate(500_000, 0.0025, seed=0)
+def test_rounding_coarser_than_the_steps_gives_b_and_at_lag_one_names_a_lag():
+    x = np.round(4 * MODELS["ou"].simulate(500_000, 0.0025, seed=0)) / 4
+    assert driftgp.fit(x, 0.0025).diffusion(0.0) == pytest.approx(1, abs=0.04)
     with pytest.warns(ModelWarning, match=r"rounded to about 5 times.*lag=2\d"):
-        fit = driftgp.fit(np.round(4 * x) / 4, 0.0025)
+        fit = driftgp.fit(x, 0.0025, lag=1)
     assert fit.diffusion(0.0) == pytest.approx(1, abs=0.06)
 
 
-def test_noise_that_drowns_the_steps_names_a_lag_that_works():
+def test_noise_that_drowns_the_steps_is_seen_through_and_at_lag_one_names_a_lag():
     x = MODELS["random_walk"].simulate(200_000, 0.001, seed=0, noise=0.2)
+    assert driftgp.fit(x, 0.001).diffusion(np.median(x)) == pytest.approx(1, abs=0.1)
     with pytest.warns(ModelWarning, match=r"noise is about \d times.*lag=\d\d"):
-        fit = driftgp.fit(x, 0.001)
+        fit = driftgp.fit(x, 0.001, lag=1)
     assert fit.diffusion.interval(np.median(x))[1] > 1
     assert driftgp.fit(x, 0.001, lag=40).diffusion(np.median(x)) == pytest.approx(1, abs=0.1)
 
@@ -172,7 +174,7 @@ def test_clustered_volatility_widens_the_band_of_b_and_leaves_it_smooth():
 )
 def test_what_no_sde_explains_gets_finite_curves_and_one_warning(x):
     with pytest.warns(ModelWarning, match="explains this recording.*lag") as caught:
-        fit = driftgp.fit(x, 0.01)
+        fit = driftgp.fit(x, 0.01, lag=1)
     assert len(caught) == 1
     xs = np.linspace(*fit.support)
     assert np.isfinite([*fit.drift.interval(xs), *fit.diffusion.interval(xs)]).all()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import driftgp
 from models import central_points, coverage, rms
@@ -47,9 +48,52 @@ def test_an_oscillating_emg_gets_a_warning_and_a_smooth_fit(real_data):
     assert turns(fit.drift(central_points(x))) <= 4
 
 
-def test_the_bead_has_the_slope_of_its_autocorrelation(real_data):
-    fit = driftgp.fit(np.loadtxt(real_data / "bead_in_water.txt")[:, 0], 1 / 145)
-    assert np.diff(fit.drift([-1e-7, 1e-7]))[0] / 2e-7 == pytest.approx(-40, abs=1.5)
+def test_the_bead_has_the_diffusion_and_the_corner_frequency_of_its_spectrum(real_data):
+    fit = driftgp.fit(1e6 * np.loadtxt(real_data / "bead_in_water.txt")[:, 0], 1 / 145)
+    np.testing.assert_allclose(fit.diffusion([-0.1, 0, 0.1]) ** 2 / 2, 0.207, rtol=0.05)
+    low, high = 1 / (2 * np.pi * np.array(fit.relaxation_time().interval[::-1]))
+    assert low < 9.0 < high
+    assert fit.exposure > 0.7
+
+
+def distance_from_histogram(fit, x):
+    """The largest gap between the distribution functions of the readings and of the fit."""
+    grid, rng = np.linspace(*fit.domain, 2000), np.random.default_rng(0)
+    mass = np.cumsum(fit.density(grid))
+    states = np.interp(rng.random(100_000), mass / mass[-1], grid)
+    readings = states + fit.measurement_noise * rng.standard_normal(len(states))
+    return stats.ks_2samp(readings, x[np.isfinite(x)]).statistic
+
+
+@pytest.mark.filterwarnings("ignore::driftgp.ModelWarning")
+@pytest.mark.parametrize(
+    ("name", "column", "rows"),
+    [
+        ("cyanobacteria.csv", 1, slice(None)),
+        ("fish_polarisation.csv", 1, slice(None)),
+        ("fish_polarisation.csv", 2, slice(None)),
+        ("NGRIP_10yr.csv", "d18O", slice(None, -4831, -1)),
+    ],
+)
+def test_the_density_is_that_of_the_data(real_data, name, column, rows):
+    x = np.asarray(driftgp.read(real_data / name, column, dt=1.0).x)[rows]
+    assert distance_from_histogram(driftgp.fit(x, 1.0), x) < 0.05
+
+
+def test_the_pairwise_model_has_one_state_and_noise_that_falls_to_the_ends(real_data):
+    x = np.loadtxt(real_data / "pairwise.csv", delimiter=",")[:, 0]
+    fit, xs = driftgp.fit(x, 1.0), np.linspace(-0.89, 0.89)
+    assert [point.stable for point in fit.equilibria()] == [True]
+    np.testing.assert_allclose(fit.diffusion(xs) ** 2, 0.041 * (1 - xs**2), rtol=0.2)
+
+
+def test_the_riboswitch_says_that_it_has_no_one_time_scale(real_data):
+    x = driftgp.read(real_data / "riboswitch.txt").x
+    with pytest.warns(driftgp.ModelWarning, match="does not settle with the lag"):
+        fit = driftgp.fit(x, 1e-4)
+    low, high = fit.passage_time(633, 648).interval
+    assert high > 100 * low
+    assert distance_from_histogram(fit, x) < 0.05
 
 
 def test_sunspots_are_noisy_and_their_b_rises_with_the_level(real_data):
@@ -63,6 +107,8 @@ def test_sunspots_are_noisy_and_their_b_rises_with_the_level(real_data):
 
 def test_days_without_sunspots_are_a_floor_and_add_no_equilibria(real_data):
     x = np.loadtxt(real_data / "SN_d_tot_V2.0.csv", delimiter=";")[:, 4]
-    fit = driftgp.fit(x, 1.0, missing=-1)
+    fit = driftgp.fit(x, 1.0, missing=-1, lag=1)
     assert fit.domain[0] == 0
     assert [point.stable for point in fit.equilibria()] == [True]
+    with pytest.warns(driftgp.ModelWarning, match="does not settle"):  # the sun turns in 27 days
+        driftgp.fit(x, 1.0, missing=-1)

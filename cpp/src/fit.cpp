@@ -44,7 +44,11 @@ double drop_forgetful_steps(Pooled& pooled) {
   const detail::Scaled scaled(pooled);
   const double longest =
       detail::forgetting_step(scaled).value_or(detail::infinity) * scaled.duration;
+  const double before = pooled.increments;
   detail::drop_pauses(pooled, longest);
+  // The periods still hold the pauses, and many of those would pass for clustered volatility.
+  if (pooled.increments < before) pooled.ladder.clear();
+  if (pooled.increments < 0.9 * before) pooled.periods.clear();
   return longest;
 }
 
@@ -165,7 +169,14 @@ Fit fit_pooled(Pooled pooled, const Options& options, const Execution& execution
   detail::GridFit found = detail::fit_on_grid(pooled, options, execution);
   if (auto finer = finer_stand_in(found, pooled, data, bins, options, execution))
     return std::move(*finer);
-  return complete(std::move(found.fit), data, std::move(bins), pooled.lag, options);
+  const int lag = found.fit.lag;
+  if (lag != pooled.lag) {
+    pooled.cells = std::ranges::find(pooled.ladder, lag, &detail::Rung::lag)->cells;
+    bins = detail::make_bins(pooled, bin_count);
+    data.step *= lag;
+  }
+  found.fit.report.increments = pooled.increments;
+  return complete(std::move(found.fit), data, std::move(bins), lag, options);
 }
 
 }  // namespace

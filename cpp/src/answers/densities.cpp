@@ -20,6 +20,8 @@ bool is_confined(const Fit& fit, std::vector<std::string>& warnings, const Execu
     return (!fit.low_wall && piles_up(fit, x, log_p.data(), 0)) ||
            (!fit.high_wall && piles_up(fit, x, log_p.data(), x.size() - 1));
   };
+  // Noise can leave the drift unknown at the ends, of a recording that has plainly kept its range.
+  if (fit.measurement_noise > 0 && !resembles_walk(fit) && !escapes(Curves(fit, x), 0)) return true;
   const Uncertainty fixed{.draws = 200};
   const Curves draws(fit, x, fixed, execution);
   double share = 0;

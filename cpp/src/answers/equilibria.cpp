@@ -93,9 +93,9 @@ class Witnesses {
     std::ranges::sort(grid_);
     grid_.erase(std::unique(grid_.begin(), grid_.end()), grid_.end());
     median_.resize(grid_.size());
-    draws_.resize(grid_.size() * uncertainty.draws);
     fit.drift.value(grid_, median_);
-    fit.drift.sample(grid_, uncertainty.draws, uncertainty.seed, draws_, execution);
+    const Curves draws(fit, grid_, uncertainty, execution);
+    draws_.assign(draws.a(), draws.a() + grid_.size() * uncertainty.draws);
   }
 
   double probability(const Lobe& left, const Lobe& right) const {
@@ -130,30 +130,6 @@ class Witnesses {
   Uncertainty uncertainty_;
   std::vector<double> grid_, median_, draws_;
 };
-
-/// Whether the recording is much like a random walk. Such a path must have come back from its own
-/// extremes, so it seems to be restored to its middle, and the posterior cannot know better.
-///
-/// In the coordinate z = ∫ dx / b, a walk's variance over its duration has the law of Cramér and
-/// von Mises (Sargan and Bhargava, 1983). A true state keeps it smaller or, if the path only decays
-/// towards that state, gives a drift that stands out from the noise.
-bool resembles_walk(const Fit& fit) {
-  constexpr double least_variance = 0.0303;  // One walk in forty has less.
-  constexpr double greatest_signal =
-      14;  // Of ∫ a² / b² dt, which hardly one walk in a hundred exceeds.
-  if (fit.period) return false;
-  double z = 0, time = 0, sum = 0, squares = 0, signal = 0;
-  for (std::size_t i = 0; i < fit.bins.size(); ++i) {
-    const Bin& bin = fit.bins[i];
-    const double before = fit.bins[i - (i > 0)].x;
-    z += (bin.x - before) / fit.diffusion((bin.x + before) / 2);
-    time += bin.time, sum += bin.time * z, squares += bin.time * z * z;
-    signal += bin.time * std::pow(fit.drift(bin.x) / fit.diffusion(bin.x), 2);
-  }
-  const double duration = fit.report.increments * fit.step / fit.lag;
-  const double variance = squares / time - sum / time * (sum / time);
-  return variance > least_variance * duration && signal / time * duration < greatest_signal;
-}
 
 /// A circle is cut where the sign of the drift is surest, so that no zero lies near the cut.
 Interval range_to_search(const Fit& fit) {

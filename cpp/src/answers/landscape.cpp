@@ -82,6 +82,22 @@ Curves::Curves(const Fit& fit, std::span<const double> x, const Uncertainty& unc
     : points_(x.size()), a_(points_ * uncertainty.draws), b_(a_.size()) {
   fit.drift.sample(x, uncertainty.draws, uncertainty.seed, a_, execution);
   fit.diffusion.sample(x, uncertainty.draws, uncertainty.seed, b_, execution);
+
+  // Where the data fixes the landscape a is in proportion to b², of which the Gaussian draws of a
+  // have only the first order. `tie` is the power of b² that a follows.
+  const Curves median(fit, x);
+  std::vector<double> changes(b_.size());
+  double shared = 0, squares = 1e-300;
+  for (std::size_t k = 0; k < b_.size(); ++k) {
+    const double a = median.a_[k % points_], b = median.b_[k % points_];
+    const double expected = a / b / b * (changes[k] = 2 * std::log(b_[k] / b));
+    // The steep ends, where there is little data, must not outweigh the rest.
+    const double weight = 1 / (1 + std::pow(a / b / b * width(fit.support) / 20, 2));
+    shared += weight * expected * (a_[k] - a) / b / b, squares += weight * expected * expected;
+  }
+  const double tie = std::clamp(shared / squares, 0.0, 1.0);
+  for (std::size_t k = 0; tie > 0 && k < a_.size(); ++k)
+    a_[k] = (a_[k] - median.a_[k % points_] * tie * changes[k]) * std::exp(tie * changes[k]);
 }
 
 void log_density(std::span<const double> x, const double* a, const double* b, double* out) {
@@ -109,6 +125,24 @@ bool piles_up(const Fit& fit, std::span<const double> x, const double* log_p, st
   const double height = fallen * std::exp(log_p[end]) * gain(warp, x[end]);
   const std::size_t peak = std::max_element(log_p, log_p + x.size()) - log_p;
   return height > std::exp(log_p[peak]) * gain(warp, x[peak]);
+}
+
+bool resembles_walk(const Fit& fit) {
+  constexpr double least_variance = 0.0303;  // One walk in forty has less.
+  constexpr double greatest_signal =
+      14;  // Of ∫ a² / b² dt, which hardly one walk in a hundred exceeds.
+  if (fit.period) return false;
+  double z = 0, time = 0, sum = 0, squares = 0, signal = 0;
+  for (std::size_t i = 0; i < fit.bins.size(); ++i) {
+    const Bin& bin = fit.bins[i];
+    const double before = fit.bins[i - (i > 0)].x;
+    z += (bin.x - before) / fit.diffusion((bin.x + before) / 2);
+    time += bin.time, sum += bin.time * z, squares += bin.time * z * z;
+    signal += bin.time * std::pow(fit.drift(bin.x) / fit.diffusion(bin.x), 2);
+  }
+  const double duration = fit.report.increments * fit.step / fit.lag;
+  const double variance = squares / time - sum / time * (sum / time);
+  return variance > least_variance * duration && signal / time * duration < greatest_signal;
 }
 
 std::vector<Interval> voids(const Fit& fit) {

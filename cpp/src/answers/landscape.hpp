@@ -48,6 +48,14 @@ void log_density(const Fit&, std::span<const double> x, const double* a, const d
 /// Whether the density at `end`, an index of `x`, has failed to fall off from its peak.
 bool piles_up(const Fit&, std::span<const double> x, const double* log_p, std::size_t end);
 
+/// Whether the recording is much like a random walk. Such a path must have come back from its own
+/// extremes, so it seems to be restored to its middle, and the posterior cannot know better.
+///
+/// In the coordinate z = ∫ dx / b, a walk's variance over its duration has the law of Cramér and
+/// von Mises (Sargan and Bhargava, 1983). A true state keeps it smaller or, if the path only decays
+/// towards that state, gives a drift that stands out from the noise.
+bool resembles_walk(const Fit&);
+
 /// The share of draws that pile up at an open end, from which an answer is in doubt or is denied.
 inline constexpr double doubtful_share = 0.2, denying_share = 0.5;
 

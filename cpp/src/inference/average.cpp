@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "inference/product.hpp"
 #include "prior/matern.hpp"
@@ -85,7 +86,7 @@ class Reduced {
 /// The mixture under zero-mean candidates, for the likelihood exp(pull · f - f · information · f /
 /// 2).
 Average mix(std::vector<Candidate>& candidates, const RowMatrix& information, const VectorXd& pull,
-            bool prune) {
+            bool prune, double tempering) {
   const Index size = pull.size();
   Average result{VectorXd::Zero(size), MatrixXd::Zero(size, size)};
   if (candidates.empty()) return result;
@@ -107,10 +108,12 @@ Average mix(std::vector<Candidate>& candidates, const RowMatrix& information, co
   }
 
   // Second moments are taken about the first mean met, so that they do not cancel.
-  VectorXd centre;
+  VectorXd centre, tempered_mean = result.mean;
+  double tempered_total = 0;
   for (std::size_t c = 0; c < candidates.size(); ++c) {
     const Reduced& each = reduced[c];
-    const ArrayXd weights = (each.log_weights() - top).max(-100.0).exp();
+    const ArrayXd sharp = (each.log_weights() - top).max(-100.0).exp();
+    const ArrayXd weights = (tempering * (each.log_weights() - top)).max(-100.0).exp();
     if (!(weights.maxCoeff() >= negligible)) continue;
     const RowMatrix basis = each.basis(candidates[c]);
     RowMatrix spread = RowMatrix::Zero(basis.rows(), basis.rows());
@@ -121,8 +124,8 @@ Average mix(std::vector<Candidate>& candidates, const RowMatrix& information, co
       const VectorXd mean = basis.transpose() * each.mean(k);
       if (total == 0) centre = mean;
       offsets.row(used++) = std::sqrt(weights[k]) * (mean - centre);
-      result.mean += weights[k] * (mean - centre);
-      total += weights[k];
+      result.mean += sharp[k] * (mean - centre), total += sharp[k];
+      tempered_mean += weights[k] * (mean - centre), tempered_total += weights[k];
     }
     spread.triangularView<Eigen::StrictlyLower>() = spread.transpose();
     result.covariance += inner(basis, inner(spread, basis)) + inner(offsets, offsets);
@@ -132,7 +135,10 @@ Average mix(std::vector<Candidate>& candidates, const RowMatrix& information, co
     return result;
   }
   result.mean /= total;
-  result.covariance = result.covariance / total - result.mean * result.mean.transpose();
+  tempered_mean /= tempered_total;
+  const VectorXd apart = tempered_mean - result.mean;
+  result.covariance = result.covariance / tempered_total + apart * apart.transpose() -
+                      tempered_mean * tempered_mean.transpose();
   result.mean += centre;
   result.log_evidence = top + std::log(total);
 
@@ -150,48 +156,71 @@ MatrixXd square_root(const MatrixXd& covariance) {
       pivoted_cholesky(covariance, covariance.diagonal(), root, [](Index, Index) {}));
 }
 
-Candidate make_candidate(const VectorXd& knots, double nu, double lengthscale) {
+Candidate make_candidate(const VectorXd& knots, double nu, double lengthscale, double period) {
   const Index size = knots.size();
   MatrixXd correlation(size, size);
-  if (nu == analytic) {
-    for (Index j = 0; j < size; ++j)
-      correlation.col(j) =
-          (-((knots.array() - knots[j]) / lengthscale).square().min(140.0) / 2).exp();
-    return {nu, lengthscale, square_root(correlation), {}, {}};
-  }
-  // Cov(f_j, f_i) is the first entry of A_j ⋯ A_{i+1} P∞ e₁.
-  with_state_size(nu, [&](auto order) {
-    constexpr int D = order;
-    const Vector<D> start = stationary_covariance<D>().col(0);
-    std::vector<Vector<D>> carried;
-    for (Index j = 0; j < size; ++j) {
-      const double gap = j > 0 ? decay_rate(nu, lengthscale) * (knots[j] - knots[j - 1]) : 0;
-      const Matrix<D> step = transition<D>(gap).A;
-      for (Vector<D>& each : carried) each = step * each;
-      carried.push_back(start);
-      for (Index i = 0; i <= j; ++i)
-        correlation(i, j) = correlation(j, i) = std::abs(carried[i][0]) > 1e-30 ? carried[i][0] : 0;
+  ArrayXd d(size);
+  for (Index j = 0; j < size; ++j) {
+    d = (knots.tail(size - j).array() - knots[j]) / lengthscale;
+    const double diameter = period / (std::numbers::pi * lengthscale);
+    if (period > 0) d = diameter * (d / diameter).sin();
+    auto column = correlation.col(j).tail(size - j).array();
+    if (nu == analytic) {
+      column = (-d.square().min(140.0) / 2).exp();
+    } else {
+      // exp(-d) times a polynomial of degree ν - ½.
+      const double p = nu - 0.5, square = p > 1 ? (p - 1) / (2 * p - 1) : 0;
+      d = (decay_rate(nu, 1) * d).min(70.0);
+      column = (1 + d * ((p > 0) + d * (square + d * ((p > 2) / 15.0)))) * (-d).exp();
     }
-  });
+    correlation.row(j).tail(size - j) = column.transpose();
+  }
   return {nu, lengthscale, square_root(correlation), {}, {}};
+}
+
+Average blend(std::span<const Average> parts, double tempering) {
+  Average result = std::ranges::max(parts, {}, [](const Average& part) {
+    return std::isnan(part.log_evidence) ? -infinity : part.log_evidence;
+  });
+  const auto weight_of = [top = result.log_evidence](const Average& part, double power) {
+    const double weight = std::exp(power * (part.log_evidence - top));
+    return weight > negligible * negligible ? weight : 0;
+  };
+  double total = 0, spread_total = 0;
+  VectorXd offset = 0 * result.mean;
+  for (const Average& part : parts)
+    if (const double weight = weight_of(part, 1))
+      total += weight, offset += weight * (part.mean - result.mean);
+  result.mean += offset / total;
+  result.covariance.setZero();
+  for (const Average& part : parts) {
+    const double weight = weight_of(part, tempering);
+    if (weight == 0) continue;
+    const VectorXd apart = part.mean - result.mean;
+    result.covariance += weight * (part.covariance + apart * apart.transpose());
+    spread_total += weight;
+  }
+  result.covariance /= spread_total;
+  result.log_evidence += std::log(total);
+  return result;
 }
 
 Average average_posterior(Prior& prior, const MatrixXd& information, const VectorXd& score,
                           const VectorXd& about, bool prune) {
   // Move the origin to the prior's mean, then integrate the constant out.
-  const VectorXd from_prior = about.array() - prior.level, held = information * from_prior;
+  const VectorXd from_prior = about - prior.centre, held = information * from_prior;
   const VectorXd pull = score + held, coupling = information.rowwise().sum();
   const double broadness = prior.level_spread * prior.level_spread;
   const double level_variance = broadness / (1 + broadness * coupling.sum());
   const VectorXd response = level_variance * coupling;
 
   Average result = mix(prior.candidates, information - response * coupling.transpose(),
-                       pull - response * pull.sum(), prune);
+                       pull - response * pull.sum(), prune, prior.tempering);
   result.log_evidence +=
       (level_variance * pull.sum() * pull.sum() - std::log1p(broadness * coupling.sum())) / 2 -
       from_prior.dot(score + held / 2);
-  const double level = prior.level + level_variance * pull.sum() - response.dot(result.mean);
-  result.mean.array() += level;
+  const double level = level_variance * pull.sum() - response.dot(result.mean);
+  result.mean.array() += prior.centre.array() + level;
   const VectorXd shared = result.covariance * response;
   result.covariance.colwise() -= shared;
   result.covariance.rowwise() -= shared.transpose();

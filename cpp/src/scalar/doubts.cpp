@@ -2,52 +2,67 @@
 
 #include <cmath>
 
+#include "scalar/dispersion.hpp"
 #include "wording/remark.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-constexpr double tolerable_inertia = 0.3;     ///< Motion blur alone gives a correlation of 0.25.
-constexpr double tolerable_coarseness = 2.5;  ///< Of noise or rounding, in typical increments.
+/// Noise that is over this share of the variance of x can carry the readings to where fewer than
+/// `fewest_beyond` states have been.
+constexpr double telling_share = 0.2, fewest_beyond = 100;
 
-std::optional<Remark> sign_of_no_sde(const Links& links, const Verdict& verdict) {
-  if (links.show_inertia() && links.correlation > tolerable_inertia)
-    return remark(Code::inertia, std::min(links.correlation, 1.0), !verdict.solved);
-  if (links.correlation < -0.5 - 3 * links.error)
-    return remark(Code::reversal, std::max(links.correlation, -1.0), !verdict.solved);
-  if (!verdict.solved) return remark(Code::no_solution);
-  if (verdict.misfit > tolerable_misfit) return remark(Code::rough_drift, verdict.misfit);
-  return std::nullopt;
-}
+constexpr double tolerable_inertia = 0.35;    ///< Motion blur alone gives a correlation of 0.25.
+constexpr double tolerable_coarseness = 2.5;  ///< Of noise or rounding, in typical increments.
 
 }  // namespace
 
-std::optional<Remark> doubt(const Problem& problem, const Verdict& verdict) {
+std::optional<Remark> doubt(const Problem& problem, const Solution& solution, double typical_step) {
+  if (problem.options.scheme != Scheme::kolmogorov) {
+    if (solution.converged) return std::nullopt;
+    return remark(Code::diffusion_not_converged);
+  }
+  const Readings& readings = problem.data.readings;
+  const Neighbours& neighbours = problem.neighbours;
+  // The longest lag in use is the one that measures b.
+  const double longest = problem.data.longer.empty() ? 1 : problem.data.steps.back();
   const auto too_coarse = [&](Code code, double steps) {
-    return remark(code, std::round(steps), std::round(problem.data.lag * steps * steps));
+    const double lag = readings.lag * problem.data.stride * longest;
+    return remark(code, std::round(steps), std::round(lag * steps * steps));
   };
   // Rounding makes the variance of small increments 0.8 · quantum · their size.
-  const Pilot& pilot = problem.pilot;
-  const double steps_in_quantum =
-      0.8 * pilot.quantum * pilot.quantum / pilot.variance(pilot.median());
-  if (steps_in_quantum > tolerable_coarseness &&
-      problem.links.correlation < -2 * problem.links.error)
+  const double steps_in_quantum = 0.8 * std::pow(readings.instrument.quantum, 2) /
+                                  readings.variance(readings.median()) / std::sqrt(longest);
+  if (steps_in_quantum > tolerable_coarseness && neighbours.correlation < -2 * neighbours.error)
     return too_coarse(Code::coarse_rounding, steps_in_quantum);
 
-  const double excess = verdict.variance_ratio;
+  const double excess = solution.variance_ratio;
   if (std::holds_alternative<double>(problem.options.diffusion) &&
-      problem.data.count >= 100 * problem.data.lag && (excess > 2 || excess < 0.5))
+      readings.count >= 100 * readings.lag && (excess > 2 || excess < 0.5))
     return remark(Code::wrong_given_diffusion, excess > 1, std::sqrt(std::max(excess, 1 / excess)));
 
-  if (const auto sign = sign_of_no_sde(problem.links, verdict)) return sign;
-  if (verdict.noise_in_steps > tolerable_coarseness)
-    return too_coarse(Code::strong_noise, verdict.noise_in_steps);
+  if (neighbours.show_inertia() && neighbours.correlation > tolerable_inertia)
+    return remark(Code::inertia, std::min(neighbours.correlation, 1.0));
+  if (neighbours.correlation < -0.5 - 3 * neighbours.error)
+    return remark(Code::reversal, std::max(neighbours.correlation, -1.0));
+  if (!solution.converged) return remark(Code::no_solution);
+  const double misfit = solution.misfit * problem.data.repeats;
+  if (misfit > tolerable_misfit) return remark(Code::rough_drift, misfit);
+  const double noise_in_steps = std::sqrt(problem.noise.white / longest) / typical_step;
+  if (noise_in_steps > tolerable_coarseness) return too_coarse(Code::strong_noise, noise_in_steps);
+  // Rounding hides detail up to its whole quantum.
+  const double blur = std::max(problem.noise.white, std::pow(readings.instrument.quantum, 2) *
+                                                        0.25 * (problem.noise.white > 0));
+  const double share =
+      blur / neighbours.mean((neighbours.x - neighbours.mean(neighbours.x)).square());
+  // How many states lie beyond the central 99% of the readings, were both Gaussian.
+  const double beyond =
+      readings.count / readings.alike * std::erfc(1.82 / std::sqrt(std::max(1 - share, 0.0)));
+  if (share > telling_share && beyond < fewest_beyond)
+    return remark(Code::noise_like_signal, std::sqrt(share));
+  if (solution.log_b_error > tolerable_b_error)
+    return remark(Code::undetermined, std::exp(1.96 * solution.log_b_error));
   return std::nullopt;
-}
-
-Remark failure_to_converge(Scheme scheme, bool solved) {
-  if (scheme == Scheme::kolmogorov) return remark(Code::not_converged);
-  return remark(Code::diffusion_not_converged, scheme == Scheme::ito15 && !solved);
 }
 
 }  // namespace driftgp::detail

@@ -1,4 +1,4 @@
-// Says where the data contradicts the model.
+// Where the data contradicts the model.
 #pragma once
 
 #include <optional>
@@ -8,17 +8,7 @@
 
 namespace driftgp::detail {
 
-struct Verdict {
-  bool solved;            ///< False if the Euler scheme had to stand in.
-  double misfit;          ///< As in Solution.
-  double noise_in_steps;  ///< r / (b √Δ) at the median.
-  double variance_ratio;  ///< As in Solution.
-};
-
-/// The most telling sign that the curves cannot be trusted, and what to try.
-std::optional<Remark> doubt(const Problem& problem, const Verdict& verdict);
-
-/// What it means that the iteration under `scheme` has not converged, and what to try.
-Remark failure_to_converge(Scheme scheme, bool solved);
+/// The most telling sign that the curves cannot be trusted. `typical_step` is b √Δ at the median.
+std::optional<Remark> doubt(const Problem& problem, const Solution& solution, double typical_step);
 
 }  // namespace driftgp::detail

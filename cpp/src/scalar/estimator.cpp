@@ -7,24 +7,80 @@
 #include "scalar/forgetting.hpp"
 #include "scalar/search.hpp"
 #include "scalar/units.hpp"
+#include "sensor/lag.hpp"
 #include "support/message.hpp"
 #include "wording/remark.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-double rough_noise(const Problem& problem) {
-  if (const auto given = problem.options.measurement_noise) return *given * *given;
-  if (problem.options.scheme != Scheme::kolmogorov) return 0;
-  const Pilot& pilot = problem.pilot;
-  const double total = pilot.variance(pilot.median());
-  if (problem.links.show_noise()) return -problem.links.correlation * total;
-  // Rounding that is too fine to show in the covariance still adds its known variance.
-  // Counts lie on a lattice too, and the covariance tells them by what it lacks.
-  const double rounding = std::min(pilot.quantum * pilot.quantum / 12, total / 4);
-  const double due = -rounding / total;
-  return problem.links.correlation > std::max(due / 2, due + 2 * problem.links.error) ? 0
-                                                                                      : rounding;
+/// Noise hides b once r² is over this share of the variance of an increment.
+constexpr double drowning = 0.2;
+
+/// Moves the data, and what its neighbouring increments show, to the lag that suits it.
+LagChoice move_to_best_lag(Scaled& data, Neighbours& neighbours, std::span<const Rung> ladder) {
+  constexpr double fewest = 50;
+  // The few cells of a rung cannot resolve a b that spans over three decades.
+  const auto [least, most] = std::ranges::minmax(data.readings.log_variance);
+  if (most - least > 2 * std::log(1000)) ladder = {};
+  std::vector<Readings> rungs;
+  for (const Rung& rung : ladder) {
+    if (rung.lag != 2 << rungs.size() ||
+        field(rung.cells, &Cell::count).sum() <
+            fewest * data.repeats + data.readings.instrument.piled() / rung.lag)
+      break;
+    rungs.push_back(data.readings_of(rung));
+  }
+  const LagChoice choice = choose_lag(neighbours, rungs, data.readings.instrument.quantum);
+  if (choice.chosen > 0) {
+    data.move_to(ladder[choice.chosen - 1]);
+    neighbours = Neighbours(data.readings);
+  }
+  return choice;
+}
+
+/// Noise that is large beside the increments, anywhere, leaves b to be measured at longer lags.
+void add_longer_rungs(Scaled& data, const Noise& noise, const LagChoice& choice,
+                      std::span<const Rung> ladder) {
+  const auto drowns = [&](const Readings& readings) {
+    return std::ranges::any_of(readings.x, [&](double x) {
+      return noise.at(x).variance > drowning * readings.variance(x);
+    });
+  };
+  const std::size_t last = choice.steps.size() - 1;
+  for (std::size_t at = choice.chosen;
+       at < last &&
+       drowns(at > choice.chosen ? data.readings_of(ladder[at - 1]) : data.readings);) {
+    at = std::min(at + 2, last);
+    data.add(ladder[at - 1]);
+  }
+}
+
+/// Lets the bands reach what the other lags show: a factor on both a and b², at a fixed landscape.
+void doubt_time_scale(Solution& solution, double spread, const Options& options) {
+  if (spread == 0 || std::holds_alternative<double>(options.diffusion)) return;
+  const Index size = solution.parameters.size() / 2;
+  solution.factor.conservativeResize(Eigen::NoChange, solution.factor.cols() + 1);
+  solution.factor.rightCols<1>() << spread * solution.parameters.head(size),
+      VectorXd::Constant(size, spread);
+}
+
+void report_lags(Fit& fit, const LagChoice& choice, double b) {
+  const LagChoice::Step& chosen = choice.steps[choice.chosen];
+  const auto farthest = std::ranges::max(choice.steps, {}, [&](const LagChoice::Step& step) {
+    return std::abs(std::log(step.diffusivity / chosen.diffusivity));
+  });
+  const auto as_b = [&](double diffusivity) {
+    return b * std::sqrt(std::max(diffusivity, 0.0) / std::max(chosen.diffusivity, chosen.error));
+  };
+  for (const auto& [lag, diffusivity, error] : choice.steps)
+    fit.lags.push_back({lag, as_b(diffusivity), as_b(diffusivity - 1.96 * error),
+                        as_b(diffusivity + 1.96 * error)});
+  if (choice.chosen > 0 && choice.settled)
+    fit.report.notes.push_back(remark(Code::lag_chosen, chosen.lag));
+  if (!choice.settled && fit.report.warnings.empty())
+    fit.report.warnings.push_back(remark(Code::unsettled_diffusion, chosen.lag, farthest.lag,
+                                         as_b(farthest.diffusivity) / b));
 }
 
 /// Where x crowds at an end although no wall reflects it, as when b falls to zero there, the
@@ -34,80 +90,55 @@ void close_ends(Fit& fit, const Frame& suggested, Interval support) {
   if (suggested.high_wall && !fit.high_wall) fit.domain.high = support.high, fit.high_wall = true;
 }
 
-GridFit report_on(const Found& found, const Problem& problem) {
-  const Scaled& data = problem.data;
-  const Solution& solution = found.best.solution;
-  const bool exact = problem.options.scheme == Scheme::kolmogorov;
-  Fit fit = unscale(solution, problem, found.best.mesh);
-  if (found.solved) close_ends(fit, found.suggested, data.support);
-  fit.report.increments = data.count + data.piled();
-  fit.report.converged = found.solved && solution.converged;
-  fit.report.iterations = found.iterations;
+/// Unset if the arithmetic breaks down.
+std::optional<GridFit> fit_scaled(Scaled data, const Pooled& pooled, const Options& given,
+                                  const Execution& execution) {
+  const bool exact = given.scheme == Scheme::kolmogorov, regular = data.steps.size() == 1;
+  Neighbours neighbours(regular ? data.readings : data.shortest_steps());
+  std::optional<LagChoice> lags;
+  if (exact && regular && !pooled.ladder.empty())
+    lags = move_to_best_lag(data, neighbours, pooled.ladder);
 
-  const double typical_step =
-      fit.diffusion(data.origin + data.length * problem.pilot.median()) * std::sqrt(data.duration);
-  const Verdict verdict{found.solved, found.misfit, fit.measurement_noise / typical_step,
-                        found.variance_ratio};
-  auto warning = exact ? doubt(problem, verdict) : std::nullopt;
-  if (!warning && !fit.report.converged)
-    warning = failure_to_converge(problem.options.scheme, found.solved);
-  if (warning) fit.report.warnings.push_back(*warning);
-  const bool unresolved = exact && found.solved && found.misfit > 1 &&
-                          finer_mesh_may_help(problem) &&
-                          typical_step < data.length / finest_resolution;
-  return {std::move(fit), unresolved, solution.noise_error};
-}
+  const Options options = scale_options(given, data);
+  Calibration known{options.measurement_noise, options.exposure};
+  if (!exact) known = {known.noise.value_or(0), known.exposure.value_or(0)};
+  const Noise noise(neighbours, regular ? neighbours : Neighbours(data.readings),
+                    data.readings.instrument.quantum, known);
+  if (lags && lags->settled) add_longer_rungs(data, noise, *lags, pooled.ladder);
+  const Problem problem{data, neighbours, noise, options};
+  Outcome outcome = search_meshes(problem, execution);
+  Solution& solution = outcome.best.solution;
+  if (solution.factor.size() == 0 || !solution.factor.allFinite()) return {};
 
-/// `noise_error` is that of a noise in `options`. Unset if the arithmetic breaks down.
-std::optional<GridFit> fit_from_pilot(const Scaled& data, const Pilot& pilot,
-                                      const Options& options, double noise_error,
-                                      const Execution& execution) {
-  const Links links(data, pilot);
-  Problem problem{data, pilot, links, scale_options(options, data)};
-  problem.noise = rough_noise(problem);
-  problem.noise_error = noise_error;
-  // Correlated increments add up to more than their variances say.
-  if (links.show_inertia()) problem.inflation = 1 + 2 * std::min(links.correlation, 1.0);
-  problem.inflation = std::max(problem.inflation, pilot.roughness);
+  if (lags) doubt_time_scale(solution, lags->spread, options);
 
-  const Found found = search_meshes(problem, execution);
-  const MatrixXd& factor = found.best.solution.factor;
-  if (factor.size() == 0 || !factor.allFinite()) return {};
-  return report_on(found, problem);
-}
-
-/// Noise shows best in the shortest steps. Where recordings have clocks far apart, those alone
-/// measure it, since sums over both mix their different means.
-std::optional<GridFit> fit_fastest_clock(const Pooled& pooled, const Scaled& data,
-                                         const Options& options, const Execution& execution) {
-  for (std::size_t i = 1; i < data.steps.size(); ++i) {
-    if (data.steps[i] < 3 * data.steps[i - 1]) continue;
-    Pooled fast = pooled;
-    drop_pauses(fast, 2 * data.steps[i - 1] * data.duration);
-    if (fast.increments > 0.99 * pooled.increments) break;
-    if (fast.increments < 1000 * data.lag) continue;
-    const Scaled scaled(fast);
-    return fit_from_pilot(scaled, Pilot(scaled), options, 0, execution);
-  }
-  return {};
+  Fit fit = unscale(solution, problem, outcome.best.mesh);
+  if (solution.converged) close_ends(fit, outcome.suggested, data.support);
+  fit.lag = pooled.lag * data.stride;
+  fit.exposure = noise.exposure;
+  fit.report.converged = solution.converged;
+  fit.report.iterations = outcome.iterations;
+  const double b = fit.diffusion(data.support.low + data.length * data.readings.median());
+  const double typical_step = b * std::sqrt(data.duration) / data.length;
+  if (const auto warning = doubt(problem, solution, typical_step))
+    fit.report.warnings.push_back(*warning);
+  if (lags) report_lags(fit, *lags, b);
+  const bool unresolved = exact && solution.converged && solution.misfit > 1 &&
+                          finer_mesh_may_help(problem) && typical_step * finest_resolution < 1;
+  return GridFit{std::move(fit), unresolved};
 }
 
 }  // namespace
 
-GridFit fit_on_grid(const Pooled& pooled, Options options, const Execution& execution) {
-  const Scaled data(pooled);
-  const bool exact = options.scheme == Scheme::kolmogorov;
-  std::optional<Remark> warning = exact ? check_memory(data) : std::nullopt;
-  double noise_error = 0;
-  if (exact && !options.measurement_noise) {
-    const auto fast = fit_fastest_clock(pooled, data, options, execution);
-    if (fast && fast->fit.report.converged)
-      options.measurement_noise = fast->fit.measurement_noise, noise_error = fast->noise_error;
-  }
-  auto found = fit_from_pilot(data, Pilot(data), options, noise_error, execution);
-  if (!found) {
-    // Increments that spread by 1e-4 of the range keep the equations within double precision.
-    found = fit_from_pilot(data, Pilot(data, 1e-8), options, noise_error, execution);
+GridFit fit_on_grid(const Pooled& pooled, const Options& options, const Execution& execution) {
+  Scaled data(pooled);
+  auto warning = options.scheme == Scheme::kolmogorov ? check_memory(data) : std::nullopt;
+  // Increments that spread by 1e-4 of the range keep the equations within double precision.
+  constexpr double precise = 1e-8;
+  const bool quiet = std::ranges::min(data.readings.log_variance) < std::log(precise);
+  auto found = fit_scaled(std::move(data), pooled, options, execution);
+  if (!found || (quiet && !found->fit.report.converged)) {
+    found = fit_scaled(Scaled(pooled, precise), pooled, options, execution);
     warning = warning.value_or(remark(Code::nearly_noiseless));
   }
   if (!found)

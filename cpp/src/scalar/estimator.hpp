@@ -1,4 +1,15 @@
-// The grid engine: Gauss-Newton on the pooled increments, for a and log b² together.
+// The default fit of one variable, from the pooled data to the two curves.
+//
+//   scaled.hpp            Units in which x spans [0, 1] and the median step is 1.
+//   sensor/lag.hpp        The shortest lag at which the sensor has no memory.
+//   sensor/noise.hpp      The signed variance r²(x) that the sensor adds there, with its doubt.
+//   search.hpp            Walls or open ends, and a mesh that is fine enough. On each mesh:
+//     balance.hpp         equations for the drift, from where the path has been;
+//     increments.hpp      equations for b, from how far it moves, and for the drift of a net flow;
+//     update.hpp          the posterior that they give, averaged over the families of priors.hpp;
+//     solver.hpp          all three again, until nothing moves.
+//   doubts.hpp            A warning, if the data contradicts the model.
+//   units.hpp             The curves in the user's units.
 #pragma once
 
 #include "driftgp/execution.hpp"
@@ -12,13 +23,12 @@ struct GridFit {
   Fit fit;
   /// The data hints at detail in the drift that is finer than any mesh, and wider than a step.
   bool unresolved = false;
-  double noise_error = 0;  ///< As in Solution.
 };
 
 /// Fits under `options.scheme`. This is the whole of the default scheme; the paper's schemes take
 /// b(x) from it. The options are valid, and the data is neither too short nor constant.
-/// Sets the curves, kernels, noise, likelihood, domain and walls, and of the report `increments`,
-/// `converged`, `iterations` and the warnings about the model.
-GridFit fit_on_grid(const Pooled& pooled, Options options, const Execution& execution);
+/// Sets the curves, kernels, sensor, lags, likelihood, domain and walls, and of the report
+/// `converged`, `iterations` and the remarks about the model.
+GridFit fit_on_grid(const Pooled& pooled, const Options& options, const Execution& execution);
 
 }  // namespace driftgp::detail

@@ -27,8 +27,8 @@ bool has_memory(std::span<const Cell> cells, double lag) {
                     .qq = xx + 2 * cell.xq + cell.qq * step});
     count += cell.count;
   }
-  const std::vector<Cell> groups = group(next, count / 16);
-  const Cell all = group(groups, count).front();
+  const std::vector<Cell> groups = group(next, evenly(16));
+  const Cell all = merged(groups);
   double between = 0;
   for (const Cell& each : groups) between += each.count * std::pow(each.q - all.q, 2);
   // Chance passes either bound once in about 10,000 times.
@@ -38,16 +38,17 @@ bool has_memory(std::span<const Cell> cells, double lag) {
 
 }  // namespace
 
-std::optional<Remark> check_memory(const Scaled& data) {
+std::optional<Remark> check_memory(const Scaled& scaled) {
+  const Readings& data = scaled.readings;
   constexpr double telling = 100, long_recording = 1000;
   if (data.count < telling * data.lag || has_memory(data.cells, data.lag)) return {};
   // With irregular times, the shortest steps may still remember.
   for (std::vector<Cell> shorter = data.cells;;) {
-    const auto step = [&](const Cell& cell) { return data.steps[cell.step_class]; };
+    const auto step = [&](const Cell& cell) { return scaled.steps[cell.step_class]; };
     const double longest = step(std::ranges::max(shorter, {}, step));
     std::erase_if(shorter, [&](const Cell& cell) { return step(cell) > longest / 2; });
     if (shorter.empty()) break;
-    const Cell all = group(shorter, data.count).front();
+    const Cell all = merged(shorter);
     if (all.count >= 50 && has_memory(shorter, data.lag)) return {};
   }
   if (data.count >= long_recording * data.lag)
@@ -59,9 +60,10 @@ std::optional<Remark> check_memory(const Scaled& data) {
   return remark(Code::no_memory, data.lag > 1);
 }
 
-std::optional<double> forgetting_step(const Scaled& data) {
-  if (data.steps.size() == 1) return std::nullopt;
-  std::vector<Cell> classes(data.steps.size());
+std::optional<double> forgetting_step(const Scaled& scaled) {
+  const Readings& data = scaled.readings;
+  if (scaled.steps.size() == 1) return std::nullopt;
+  std::vector<Cell> classes(scaled.steps.size());
   double mean = 0, square = 0;
   for (const Cell& cell : data.cells) {
     absorb(classes[cell.step_class], cell);

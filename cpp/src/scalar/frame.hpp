@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "driftgp/curve.hpp"
-#include "scalar/pilot.hpp"
+#include "sensor/readings.hpp"
 
 namespace driftgp::detail {
 
@@ -14,8 +14,8 @@ struct Frame {
 };
 
 /// Where b spans a factor of three or more, a stationary prior fits only in a coordinate in which
-/// b is about level. Fits the pilot variance to a power of s² + (x - c)², which holds both
-/// b ∝ x and b ∝ √x. The gain is 1 at the median.
-Warp choose_warp(const Scaled& data, const Pilot& pilot);
+/// b is about level. Fits the variance of the increments to a power of s² + (x - c)², which holds
+/// both b ∝ x and b ∝ √x. The gain is 1 at the median.
+Warp choose_warp(const Readings& readings);
 
 }  // namespace driftgp::detail

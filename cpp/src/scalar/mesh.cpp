@@ -2,15 +2,17 @@
 
 #include <Eigen/LU>
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "curve/warp.hpp"
-#include "support/interval.hpp"
 
 namespace driftgp::detail {
 namespace {
 
 constexpr Index most_knots = 200;
+/// However crowded the data, knots lie no closer than this many steps' spread over the resolution.
+constexpr double least_spreads = 3;
 
 /// A stretch that asks for points at most `spacing` apart.
 struct Demand {
@@ -18,96 +20,145 @@ struct Demand {
 };
 
 /// Points over `span` that meet every demand, with spacings that grow by at most `growth` from
-/// one to the next, all multiplied by `coarseness`.
-VectorXd place(Interval span, const std::vector<Demand>& demands, double growth,
-               double coarseness) {
-  constexpr int substeps = 4;
-  std::vector<double> walk{span.low};
-  while (walk.back() < span.high) {
-    const double at = walk.back();
+/// one to the next, all multiplied by `coarseness`. On a circle the last is left out.
+VectorXd lay_points(Interval span, const std::vector<Demand>& demands, double growth,
+                    double coarseness, double period) {
+  constexpr int substeps = 3;
+  const auto stride = [&](double at) {
     double spacing = width(span);
-    for (const auto& [low, high, wanted] : demands)
-      spacing = std::min(spacing, wanted + growth * std::max({low - at, at - high, 0.0}));
-    walk.push_back(at + coarseness * spacing / substeps);
-  }
+    for (const auto& [low, high, wanted] : demands) {
+      double distance = std::max({low - at, at - high, 0.0});
+      if (period > 0) distance = std::min(distance, std::abs(period - distance - (high - low)));
+      spacing = std::min(spacing, wanted + growth * distance);
+    }
+    return coarseness * spacing / substeps;
+  };
+  // By the midpoint rule, so that the mirror image gets the same points.
+  std::vector<double> walk{span.low};
+  for (double at = span.low; at < span.high;) walk.push_back(at += stride(at + stride(at) / 2));
   const std::size_t last = walk.size() - 2;
   const double length = last + (span.high - walk[last]) / (walk[last + 1] - walk[last]);
-  VectorXd points(std::max<Index>(std::lround(length / substeps), 4) + 1);
+  const Index gaps = std::max<Index>(std::lround(length / substeps), 4);
+  VectorXd points(gaps + (period == 0));
   for (Index i = 0; i < points.size(); ++i) {
-    const double position = length * i / (points.size() - 1);
+    const double position = length * i / gaps;
     const std::size_t below = std::min<std::size_t>(position, last);
     points[i] = std::lerp(walk[below], walk[below + 1], position - below);
   }
   return points;
 }
 
-/// Second derivatives of the not-a-knot cubic spline, as a map from its values.
-RowMatrix spline_curvatures(const VectorXd& knots) {
-  const Index size = knots.size();
-  const VectorXd h = knots.tail(size - 1) - knots.head(size - 1);
+/// Second derivatives of the cubic spline, periodic or not-a-knot, as a map from its values.
+RowMatrix spline_curvatures(const ArrayXd& h) {
+  const Index size = h.size();
+  const bool periodic = h[size - 1] > 0;
   MatrixXd left = MatrixXd::Zero(size, size), right = left;
-  for (Index i = 1; i + 1 < size; ++i) {
-    const double both = h[i - 1] + h[i];
-    left.row(i).segment<3>(i - 1) << h[i - 1] / both, 2, h[i] / both;
-    right.row(i).segment<3>(i - 1) << 1 / h[i - 1], -1 / h[i - 1] - 1 / h[i], 1 / h[i];
+  for (Index i = !periodic; i < size - !periodic; ++i) {
+    const std::array around{(i + size - 1) % size, i, (i + 1) % size};
+    const double before = h[around[0]], both = before + h[i];
+    left(i, around) << before / both, 2, h[i] / both;
+    right(i, around) << 1 / before, -1 / before - 1 / h[i], 1 / h[i];
     right.row(i) *= 6 / both;
   }
-  left.row(0).head<3>() << 1, -1 - h[0] / h[1], h[0] / h[1];
-  const double ratio = h[size - 2] / h[size - 3];
-  left.row(size - 1).tail<3>() << ratio, -1 - ratio, 1;
+  if (!periodic) {
+    left.row(0).head<3>() << 1, -1 - h[0] / h[1], h[0] / h[1];
+    const double ratio = h[size - 2] / h[size - 3];
+    left.row(size - 1).tail<3>() << ratio, -1 - ratio, 1;
+  }
   return left.partialPivLu().solve(right);
 }
 
 }  // namespace
 
-Mesh::Mesh(const Frame& its_frame, const Scaled& data, const Pilot& pilot, int resolution)
-    : frame(its_frame), range{to_warped(frame.warp, 0), to_warped(frame.warp, 1)} {
+Mesh::Mesh(const Frame& its_frame, const Readings& readings, int its_resolution)
+    : frame(its_frame),
+      resolution(its_resolution),
+      range{to_warped(frame.warp, 0), to_warped(frame.warp, 1)} {
+  const Instrument& sensor = readings.instrument;
   const double extent = width(range), finest = 1e-7 * extent;
-  const Interval span{
-      frame.low_wall ? to_warped(frame.warp, *frame.low_wall) : range.low - domain_padding * extent,
-      frame.high_wall ? to_warped(frame.warp, *frame.high_wall)
-                      : range.high + domain_padding * extent};
+  const auto spread_at = [&](double x) {
+    return std::sqrt(readings.variance(x)) / gain(frame.warp, x);
+  };
+  // Beyond a limit of the sensor the process goes on unseen, and is turned back some steps out.
+  const auto margin = [&](double end, double piled) {
+    const double unseen = piled > 0 ? std::min(3 * spread_at(end), extent / 2) : 0;
+    return sensor.periodic ? 0 : std::max(domain_padding * extent, unseen);
+  };
+  const Interval span{frame.low_wall ? to_warped(frame.warp, *frame.low_wall)
+                                     : range.low - margin(0, sensor.on_floor),
+                      frame.high_wall ? to_warped(frame.warp, *frame.high_wall)
+                                      : range.high + margin(1, sensor.on_ceiling)};
+  domain = {frame.low_wall || sensor.on_floor > 0, frame.high_wall || sensor.on_ceiling > 0,
+            sensor.periodic ? 1.0 : 0.0};
 
   std::vector<Demand> demands{
       {span.low, span.high, (1 + 2 * domain_padding) * extent / resolution}};
-  for (std::size_t i = 1; i < pilot.x.size(); ++i) {
-    const double low = to_warped(frame.warp, pilot.x[i - 1]);
-    const double high = to_warped(frame.warp, pilot.x[i]);
-    const double share = (pilot.groups[i - 1].count + pilot.groups[i].count) / (2 * data.count);
-    demands.push_back({low, high, std::max(3 * (high - low) / share / resolution, finest)});
+  for (std::size_t i = 1; i < readings.x.size(); ++i) {
+    const double low = to_warped(frame.warp, readings.x[i - 1]);
+    const double high = to_warped(frame.warp, readings.x[i]);
+    const double share =
+        (readings.groups[i - 1].count + readings.groups[i].count) / (2 * readings.count);
+    demands.push_back(
+        {low, high,
+         std::max(
+             {3 * (high - low) / share / resolution, finest,
+              least_spreads * std::min(spread_at(readings.x[i - 1]), spread_at(readings.x[i])) /
+                  resolution})});
   }
   const double growth = 8.0 / resolution;
   double coarseness = 1;
-  while ((knots = place(span, demands, growth, coarseness)).size() > most_knots) coarseness *= 1.25;
+  while ((knots = lay_points(span, demands, growth, coarseness, domain.period)).size() > most_knots)
+    coarseness *= 1.25;
 
-  // Next to a wall, the mean increment changes within one step's spread.
-  for (const auto& wall : {frame.low_wall, frame.high_wall}) {
-    if (!wall) continue;
-    const double at = to_warped(frame.warp, *wall);
-    const double spread = std::sqrt(pilot.variance(*wall)) / gain(frame.warp, *wall);
-    demands.push_back({at, at, std::max(8 * spread / resolution, finest)});
-  }
-  const VectorXd warped = place(span, demands, growth, coarseness / 2);
+  // Next to a wall or a limit, the mean increment changes within one step's spread.
+  const auto refine_at = [&](double x) {
+    const double at = to_warped(frame.warp, x);
+    demands.push_back({at, at, std::max(8 * spread_at(x) / resolution, finest)});
+  };
+  if (domain.low_wall) refine_at(frame.low_wall.value_or(0));
+  if (domain.high_wall) refine_at(frame.high_wall.value_or(1));
+  const VectorXd warped = lay_points(span, demands, growth, coarseness / 2, domain.period);
   nodes = warped.unaryExpr([&](double xi) { return from_warped(frame.warp, xi); });
   gains = nodes.unaryExpr([&](double x) { return gain(frame.warp, x); });
+  gaps = gaps_between(nodes, domain);
 
-  const Index size = knot_count();
-  curvatures = spline_curvatures(knots);
+  const Index size = knot_count(), pieces = size - !sensor.periodic;
+  const ArrayXd h = gaps_between(knots, domain);
+  curvatures = spline_curvatures(h);
   slopes.resize(size, size);
   for (Index i = 0; i < size; ++i) {
-    const Index other = i + 1 < size ? i + 1 : i - 1;
-    const double h = knots[other] - knots[i];
-    slopes.row(i) = -h / 6 * (2 * curvatures.row(i) + curvatures.row(other));
-    slopes(i, other) += 1 / h, slopes(i, i) -= 1 / h;
+    const Index other = i < pieces ? (i + 1) % size : i - 1;
+    const double way = i < pieces ? h[i] : -h[other];
+    slopes.row(i) = -way / 6 * (2 * curvatures.row(i) + curvatures.row(other));
+    slopes(i, other) += 1 / way, slopes(i, i) -= 1 / way;
   }
   spline.resize(node_count(), size);
   for (Index node = 0, i = 0; node < node_count(); ++node) {
-    while (i + 2 < size && warped[node] > knots[i + 1]) ++i;
-    const double h = knots[i + 1] - knots[i], t = (warped[node] - knots[i]) / h, s = 1 - t;
-    spline.row(node) =
-        h * h / 6 * ((s * s * s - s) * curvatures.row(i) + (t * t * t - t) * curvatures.row(i + 1));
-    spline(node, i) += s, spline(node, i + 1) += t;
+    while (i + 1 < pieces && warped[node] > knots[i + 1]) ++i;
+    const Index j = (i + 1) % size;
+    const double t = (warped[node] - knots[i]) / h[i], s = 1 - t;
+    spline.row(node) = h[i] * h[i] / 6 *
+                       ((s * s * s - s) * curvatures.row(i) + (t * t * t - t) * curvatures.row(j));
+    spline(node, i) += s, spline(node, j) += t;
   }
+}
+
+ArrayXd Mesh::at_knots(const ArrayXd& values) const {
+  return knots.unaryExpr([&](double xi) {
+    return place(std::clamp(from_warped(frame.warp, xi), 0.0, 1.0)).of(values.data());
+  });
+}
+
+double Mesh::shortest_time(const Generator& generator) const {
+  return 1 / (nodes.array() >= 0 && nodes.array() <= 1)
+                 .select(generator.whole.below + generator.whole.above, 1e-300)
+                 .maxCoeff();
+}
+
+Generator Mesh::generator(const VectorXd& parameters) const {
+  const ArrayXd f = spline * parameters.head(knot_count());
+  const ArrayXd beta = spline * parameters.segment(knot_count(), knot_count());
+  return {nodes, domain, gains.array() * f, gains.array().square() * beta.min(60.0).exp()};
 }
 
 }  // namespace driftgp::detail

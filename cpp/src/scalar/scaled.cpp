@@ -1,121 +1,124 @@
 #include "scalar/scaled.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 
+#include "scalar/dispersion.hpp"
 #include "summary/cells.hpp"
-#include "support/interval.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-/// The mean step of the class that holds the median one.
-double median_step(const std::vector<Cell>& cells, double count) {
-  std::map<std::int32_t, std::pair<double, double>> classes;
-  for (const Cell& cell : cells) {
-    auto& [its_count, time] = classes[cell.step_class];
-    its_count += cell.count, time += cell.time;
-  }
-  auto median = classes.begin();
-  for (double passed = 0; (passed += median->second.first) < count / 2;) ++median;
-  return median->second.second / median->second.first;
-}
+constexpr Interval unit_range{0, 1};
 
-/// Takes out the cells of a pile at `end`, which is 0 or 1, and returns their count.
-double remove_pile(std::vector<Cell>& cells, double end, double total, double lag) {
-  const auto distance = [&](const Cell& cell) { return std::abs(cell.x - end); };
-  // Ties among some neighbours have a variance of over twice their squared mean distance. For
-  // evenly spread samples that factor is a third.
-  const auto piled = [&](const Cell& cell) {
-    return distance(cell) <= tie_distance + std::sqrt(cell.xx / cell.time / 2);
-  };
-  double next = 1;
-  for (const Cell& cell : cells)
-    if (!piled(cell)) next = std::min(next, distance(cell));
-  double count = 0, arrivals = 0, tied_at_next = 0;
-  for (const Cell& cell : cells) {
-    if (distance(cell) > next + tie_distance) continue;
-    if (piled(cell)) count += cell.count;
-    // Recordings may all start from one value.
-    if (cell.kind != Cell::linked) continue;
-    if (piled(cell))
-      arrivals += cell.count;
-    else if (is_tied(cell))
-      tied_at_next += cell.count;
-  }
-  // Rounding makes ties too, but as many on the next value.
-  if (arrivals < std::max(20.0, 3 * tied_at_next) || total - count < 100 * lag || next > 0.1)
-    return 0;
-  std::erase_if(cells, [&](const Cell& cell) { return distance(cell) < next; });
-  return count;
-}
-
-}  // namespace
-
-Scaled::Scaled(const Pooled& pooled)
-    : origin(pooled.support.low),
-      length(width(pooled.support)),
-      support(pooled.support),
-      lag(pooled.lag),
-      cells(pooled.cells) {
-  count = field(cells, &Cell::count).sum();
-  duration = median_step(cells, count);
-
-  const auto rescale = [&](Cell& cell) {
-    cell.time /= duration;
-    cell.x = std::clamp((cell.x - origin) / length, 0.0, 1.0);
-    cell.q = cell.q * duration / length;
-    cell.p /= length;
-    cell.xx = cell.xx / length / length / duration;
-    cell.xq = cell.xq / length / length;
-    cell.qq = cell.qq / length / length * duration;
-    cell.qp = cell.qp / length / length;
-    cell.step /= duration;
-    cell.sq = cell.sq / length / duration;
-  };
-  std::ranges::for_each(cells, rescale);
-  count -= on_floor = remove_pile(cells, 0, count, lag);
-  count -= on_ceiling = remove_pile(cells, 1, count, lag);
-  for (const auto& period : pooled.periods)
-    spells.insert(spells.end(), period.begin(), period.end());
-  std::ranges::for_each(spells, rescale);
-  std::ranges::sort(spells, by_position);
-
-  // Classes are a quarter of an octave of the scaled step, whatever the user's time unit was.
-  constexpr int reach = 1400;
-  const auto octave_quarter = [](const Cell& cell) {
-    const double step = cell.time / cell.count;
-    if (std::abs(step - 1) < 0.05) return reach;
-    return static_cast<int>(std::clamp(std::round(4 * std::log2(step)) + reach, 0.0, 2.0 * reach));
-  };
+/// Numbers the classes of step anew, as quarters of an octave of the scaled step whatever the
+/// user's unit was, and returns their mean steps.
+std::vector<double> classify(std::vector<Cell>& cells) {
   struct Class {
     double count = 0, time = 0;
     int index = 0;
   };
-  int shortest = 2 * reach, longest = 0;
+  std::map<int, Class> classes;
   for (Cell& cell : cells) {
-    cell.step_class = octave_quarter(cell);
-    shortest = std::min(shortest, cell.step_class), longest = std::max(longest, cell.step_class);
+    const double step = cell.time / cell.count;
+    cell.step_class = std::abs(step - 1) < 0.05 ? 0 : std::lround(4 * std::log2(step));
+    Class& own = classes[cell.step_class];
+    own.count += cell.count, own.time += cell.time;
   }
-  std::vector<Class> classes(longest - shortest + 1);
-  for (const Cell& cell : cells) {
-    classes[cell.step_class - shortest].count += cell.count;
-    classes[cell.step_class - shortest].time += cell.time;
-  }
-  for (Class& each : classes) {
+  std::vector<double> steps;
+  for (auto& [key, each] : classes) {
     each.index = static_cast<int>(steps.size());
-    if (each.count > 0) steps.push_back(each.time / each.count);
+    steps.push_back(each.time / each.count);
   }
-  for (Cell& cell : cells) cell.step_class = classes[cell.step_class - shortest].index;
+  for (Cell& cell : cells) cell.step_class = classes[cell.step_class].index;
+  return steps;
 }
 
-double Scaled::censored_share(double x, double spread) const {
-  const auto beyond = [&](double distance) {
-    return std::erfc(distance / (spread * std::numbers::sqrt2));
-  };
-  return (on_floor > 0 ? beyond(x) : 0) + (on_ceiling > 0 ? beyond(1 - x) : 0);
+Path make_path(const Pooled& pooled, double duration) {
+  Path path{.visits = rescaled(pooled.cells, pooled.support, duration),
+            .starts = rescaled(pooled.starts, pooled.support, 1),
+            .ends = rescaled(pooled.ends, pooled.support, 1),
+            .lag = static_cast<double>(pooled.lag)};
+  path.steps = classify(path.visits);
+  return path;
+}
+
+}  // namespace
+
+double step_at_rank(std::span<const Cell> cells, double rank) {
+  std::map<std::int32_t, std::pair<double, double>> classes;
+  double total = 0;
+  for (const Cell& cell : cells) {
+    auto& [count, time] = classes[cell.step_class];
+    count += cell.count, time += cell.time, total += cell.count;
+  }
+  auto found = classes.begin();
+  for (double passed = 0; (passed += found->second.first) < rank * total;) ++found;
+  return found->second.second / found->second.first;
+}
+
+std::vector<Cell> rescaled(std::vector<Cell> cells, Interval range, double duration) {
+  const double length = width(range), per_length = 1 / length, per_time = 1 / duration;
+  for (Cell& cell : cells) {
+    cell.time *= per_time;
+    cell.x = std::clamp((cell.x - range.low) / length, 0.0, 1.0);
+    cell.q = cell.q * duration * per_length;
+    cell.p *= per_length;
+    cell.xx = cell.xx * per_length * per_length * per_time;
+    cell.xq = cell.xq * per_length * per_length;
+    cell.qq = cell.qq * per_length * per_length * duration;
+    cell.qp = cell.qp * per_length * per_length;
+    cell.step *= per_time;
+    cell.sq = cell.sq * per_length * per_time;
+  }
+  return cells;
+}
+
+Scaled::Scaled(const Pooled& pooled, double least_variance)
+    : support(pooled.support),
+      length(width(support)),
+      duration(step_at_rank(pooled.cells, 0.5)),
+      path(make_path(pooled, duration)),
+      repeats(measure_repeats(path)),
+      readings(path.visits, {path.visits, path.ends, path.lag, pooled.period.has_value()}, path.lag,
+               repeats, least_variance),
+      steps(path.steps) {
+  std::vector<Cell> spells;
+  for (const auto& period : pooled.periods)
+    spells.insert(spells.end(), period.begin(), period.end());
+  std::ranges::sort(spells, by_position);
+  dispersion = measure_dispersion(rescaled(std::move(spells), support, duration), readings);
+}
+
+Readings Scaled::readings_of(const Rung& rung) const {
+  std::vector<Cell> cells = rescaled(rung.cells, support, duration * rung.lag);
+  for (Cell& cell : cells) cell.step_class = 0;
+  return {std::move(cells), readings.instrument, 1, repeats, readings.least_variance};
+}
+
+void Scaled::move_to(const Rung& rung) {
+  readings = readings_of(rung);
+  stride = rung.lag;
+  duration *= stride;
+  path.visits = rescaled(std::move(path.visits), unit_range, stride);
+  for (double& step : path.steps) step /= stride;
+  dispersion = 2 + (dispersion - 2) / stride;
+}
+
+void Scaled::add(const Rung& rung) {
+  std::vector<Cell>& cells = longer.emplace_back(rescaled(rung.cells, support, duration));
+  readings.instrument.remove_piles(cells);
+  for (Cell& cell : cells) cell.step_class = static_cast<int>(steps.size());
+  steps.push_back(1.0 * rung.lag / stride);
+}
+
+Readings Scaled::shortest_steps() const {
+  const double longest = 3 * step_at_rank(readings.cells, 0.1);
+  std::vector<Cell> cells = readings.cells;
+  std::erase_if(cells, [&](const Cell& cell) { return steps[cell.step_class] > longest; });
+  const double step = field(cells, &Cell::time).sum() / field(cells, &Cell::count).sum();
+  return {rescaled(std::move(cells), unit_range, step), readings.instrument, readings.lag, repeats,
+          readings.least_variance};
 }
 
 }  // namespace driftgp::detail

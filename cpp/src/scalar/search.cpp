@@ -8,109 +8,101 @@
 namespace driftgp::detail {
 namespace {
 
-/// The log evidence by which an open end must beat a wall that the samples suggest.
-constexpr double wall_margin = 2;
+/// A mesh is refined once a curve has this many effective parameters for each knot.
+constexpr double crowded_share = 0.5;
 
-bool fixes_a_value(const std::optional<Matern>& kernel) {
-  return kernel && (kernel->lengthscale || kernel->sigma);
-}
+/// The log evidence by which an open end must beat a wall that the samples suggest.
+constexpr double wall_margin = 8;
 
 /// Knots enough for the detail that this much data can show, and for any length scale given.
 int first_resolution(const Problem& problem) {
-  const double count = problem.data.count / problem.data.lag;
-  double resolution = count < 5e4 ? 28 : count < 2e6 ? 40 : count < 1e8 ? 52 : 72;
+  const Readings& readings = problem.data.readings;
+  const double count = readings.count * problem.data.stride / readings.lag;
+  double resolution = (count < 5e4 ? 28 : count < 2e6 ? 40 : count < 1e8 ? 52 : 72);
   for (const auto& kernel : {problem.options.kernel, problem.options.diffusion_kernel})
     if (kernel && kernel->lengthscale) resolution = std::max(resolution, 5 / *kernel->lengthscale);
   return static_cast<int>(std::min<double>(resolution, finest_resolution));
 }
 
-Frame first_frame(const Problem& problem) {
-  const Options& options = problem.options;
-  Frame frame;
-  // Values that the user gave, and a constant b, are meant in x itself.
-  if (diffusion_varies(options) && !fixes_a_value(options.kernel) &&
-      !fixes_a_value(options.diffusion_kernel))
-    frame.warp = choose_warp(problem.data, problem.pilot);
-  if (problem.data.on_floor > 0) frame.low_wall = 0;
-  if (problem.data.on_ceiling > 0) frame.high_wall = 1;
-  return frame;
+bool is_crowded(const Attempt& attempt) {
+  return attempt.solution.freedom > crowded_share * attempt.mesh.knot_count();
 }
 
-bool is_crowded(const Attempt& attempt) {
-  return attempt.solution.freedom > 0.55 * attempt.mesh.knot_count();
+bool is_sound(const Solution& solution) {
+  return solution.converged && solution.misfit < 2 && solution.log_b_error < tolerable_b_error;
 }
 
 /// Solves one problem on several meshes, and counts the iterations.
 struct Search {
   Attempt attempt(const Frame& frame, int resolution) {
-    Mesh mesh(frame, problem.data, problem.pilot, resolution);
-    Solution solution = solve(problem, mesh, execution);
+    Mesh mesh(frame, problem.data.readings, resolution);
+    Solution solution = solve(problem, mesh, balanced, execution);
     iterations += solution.iterations;
-    return {resolution, std::move(mesh), std::move(solution)};
+    return {std::move(mesh), std::move(solution)};
   }
 
   /// Samples also crowd where b falls to zero or the drift is steep. The evidence tells those
   /// from a wall. Returns the walls that the samples suggest.
   Frame try_walls(Attempt& open) {
-    const double noise = open.solution.noise;
     Frame frame = open.mesh.frame;
-    if (!frame.low_wall) frame.low_wall = find_wall(problem.data, problem.pilot, noise, false);
-    if (!frame.high_wall) frame.high_wall = find_wall(problem.data, problem.pilot, noise, true);
-    if (frame.low_wall == open.mesh.frame.low_wall && frame.high_wall == open.mesh.frame.high_wall)
-      return frame;
-    Attempt walled = attempt(frame, open.resolution);
-    const bool better = !open.solution.converged ||
-                        walled.solution.log_likelihood > open.solution.log_likelihood - wall_margin;
+    const Domain& domain = open.mesh.domain;
+    if (domain.period > 0) return frame;
+    if (!domain.low_wall) frame.low_wall = find_wall(problem.data, problem.noise.white, false);
+    if (!domain.high_wall) frame.high_wall = find_wall(problem.data, problem.noise.white, true);
+    if (!frame.low_wall && !frame.high_wall) return frame;
+    Attempt walled = attempt(frame, open.mesh.resolution);
+    const bool better =
+        !open.solution.converged || walled.solution.merit > open.solution.merit - wall_margin;
     if (walled.solution.converged && better) open = std::move(walled);
     return frame;
   }
 
   /// A finer mesh is kept if the last was crowded with detail, or if it explains much more.
   void refine(Attempt& best) {
-    for (int resolution = best.resolution;
+    for (int resolution = best.mesh.resolution;
          resolution < finest_resolution &&
+         resolution * problem.data.readings.instrument.quantum < 0.5 &&
          (is_crowded(best) || (best.solution.misfit > 1 && finer_mesh_may_help(problem)));) {
       resolution = std::min(resolution * 7 / 4, finest_resolution);
       Attempt finer = attempt(best.mesh.frame, resolution);
-      if (!finer.solution.converged) return;
+      if (!finer.solution.converged || finer.solution.misfit > 2 * best.solution.misfit) return;
       if (is_crowded(best) || finer.solution.misfit - 1 < (best.solution.misfit - 1) / 2)
         best = std::move(finer);
     }
   }
 
-  Problem problem;
+  const Problem& problem;
   const Execution& execution;
+  bool balanced;
   int iterations = 0;
 };
 
 }  // namespace
 
 bool finer_mesh_may_help(const Problem& problem) {
-  return problem.pilot.dispersion < 10 * problem.data.lag && !problem.links.show_inertia();
+  return problem.data.dispersion < 10 * problem.data.readings.lag &&
+         !problem.neighbours.show_inertia();
 }
 
-Found search_meshes(const Problem& problem, const Execution& execution) {
+Outcome search_meshes(const Problem& problem, const Execution& execution) {
   const bool exact = problem.options.scheme == Scheme::kolmogorov;
-  Search search{problem, execution};
-  Attempt best = search.attempt(first_frame(problem), first_resolution(problem));
-  const Frame suggested = exact ? search.try_walls(best) : Frame{};
+  const Scaled& data = problem.data;
+  Search search{problem, execution, exact};
+  // A b that is constant or known is meant in x itself.
+  const Warp warp = diffusion_varies(problem.options) ? choose_warp(data.readings) : Warp{};
+  Attempt best = search.attempt({warp}, first_resolution(problem));
+  Frame suggested = exact ? search.try_walls(best) : Frame{};
   if (exact && best.solution.converged) search.refine(best);
-  const bool solved = best.solution.converged;
-  const double misfit = problem.pilot.roughness * best.solution.misfit;
-  const double variance_ratio = best.solution.variance_ratio;
-  if (!solved) {
-    search.problem.options.scheme = Scheme::euler;
-    search.problem.noise = search.problem.noise_error = 0;
-    best = search.attempt({best.mesh.frame.warp}, best.resolution);
+  if (exact && !is_sound(best.solution)) {
+    // A histogram that no smooth law has, as when b vanishes at an end, leaves the mean increments.
+    search.balanced = false;
+    Attempt plain = search.attempt({warp}, best.mesh.resolution);
+    search.try_walls(plain);
+    const Solution &kept = best.solution, &other = plain.solution;
+    if (is_sound(other) || (!kept.converged && (other.converged || other.merit > kept.merit)))
+      best = std::move(plain);
   }
-  // Where the model fails, the means are trusted no further than the variances are.
-  const double inflation = std::max(best.solution.misfit,
-                                    solved ? 1 : problem.pilot.dispersion / (2 * problem.data.lag));
-  if (inflation > 1) {
-    search.problem.inflation *= inflation;
-    best = search.attempt(best.mesh.frame, best.resolution);
-  }
-  return {std::move(best), suggested, solved, misfit, variance_ratio, search.iterations};
+  return {std::move(best), suggested, search.iterations};
 }
 
 }  // namespace driftgp::detail

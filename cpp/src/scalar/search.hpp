@@ -8,23 +8,19 @@ namespace driftgp::detail {
 constexpr int finest_resolution = 128;
 
 struct Attempt {
-  int resolution;
   Mesh mesh;
   Solution solution;
 };
 
-struct Found {
+struct Outcome {
   Attempt best;
   Frame suggested;  ///< With the walls that the samples suggest, kept or not.
-  bool solved;      ///< False if the Euler scheme had to stand in.
-  /// As in Solution, before the bands were widened for them.
-  double misfit, variance_ratio;
-  int iterations;  ///< On all the meshes.
+  int iterations;   ///< On all the meshes.
 };
 
 /// False for the misfit of bursts or of inertia.
 bool finer_mesh_may_help(const Problem& problem);
 
-Found search_meshes(const Problem& problem, const Execution& execution);
+Outcome search_meshes(const Problem& problem, const Execution& execution);
 
 }  // namespace driftgp::detail

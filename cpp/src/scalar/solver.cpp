@@ -1,12 +1,10 @@
 #include "scalar/solver.hpp"
 
-#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
 
 #include "curve/warp.hpp"
 #include "inference/product.hpp"
-#include "scalar/priors.hpp"
 #include "support/parallel.hpp"
 
 namespace driftgp::detail {
@@ -14,239 +12,205 @@ namespace {
 
 constexpr int most_iterations = 30;
 /// Converged: no value at a knot moves by more than this many standard deviations.
-/// A slow drift between kernels of like weight may go on for long, and is given more room.
-constexpr double tolerance = 0.1, late_tolerance = 0.4;
-constexpr double largest_change_of_log_variance = 1.5;
+/// A slow drift between kernels of like weight is given more room, and its last step joins the
+/// bands.
+constexpr double tolerance = 0.1, late_tolerance = 1.5;
+/// Within this many deviations of the root, the equations are linear enough to weigh the priors.
+constexpr double near_root = 10;
+/// The steps in time grow by this over the resolution, which keeps their error that of the grid.
+constexpr double growth_by_resolution = 12;
 
-/// β as the pilot has it.
+/// The share of the increments' variance near x that is not the sensor's.
+double process_share(const Problem& problem, double x) {
+  return std::max(1 - 2 * problem.noise.at(x).variance / problem.data.readings.variance(x), 0.05);
+}
+
+/// β as the variance of the increments has it.
 double rough_log_variance(const Problem& problem, const Warp& warp, double x) {
-  const double total = problem.pilot.variance(x);
-  return std::log(std::max(total - 2 * problem.noise, total / 20)) - 2 * std::log(gain(warp, x));
+  return std::log(problem.data.readings.variance(x) * process_share(problem, x)) -
+         2 * std::log(gain(warp, x));
 }
 
 double rough_level(const Problem& problem, const Mesh& mesh) {
   if (const double* known = std::get_if<double>(&problem.options.diffusion))
     return 2 * std::log(*known);
   double sum = 0;
-  for (const Cell& group : problem.pilot.groups)
+  for (const Cell& group : problem.data.readings.groups)
     sum += group.count * rough_log_variance(problem, mesh.frame.warp, group.x);
-  return sum / problem.data.count;
+  return sum / problem.data.readings.count;
 }
-
-/// One linearised update of both halves.
-class Update {
- public:
-  /// `drift` is the posterior of f at a fixed β.
-  Update(const Equations& equations, const Average& drift)
-      : size_(drift.mean.size()),
-        covariance_(drift.covariance),
-        joint_(equations.variance.information) {
-    response_ = -inner(covariance_, equations.mean.information.rightCols(size_));
-    // With N the information of the squares, the spread of f takes N (C⁻¹ + N_ff)⁻¹ N from it.
-    const RowMatrix with_drift = joint_.topRows(size_);
-    const MatrixXd widened =
-        MatrixXd::Identity(size_, size_) + inner(covariance_, with_drift.leftCols(size_));
-    // Rows of f, columns of δβ: the information as β moves and f follows.
-    along_ = with_drift.rightCols(size_) + inner(with_drift.leftCols(size_), response_);
-    leak_ = widened.partialPivLu().solve(MatrixXd(inner(covariance_, along_)));
-    information_ = joint_.bottomRightCorner(size_, size_) +
-                   inner(with_drift.rightCols(size_), response_) + inner(response_ - leak_, along_);
-    information_ = (information_ + information_.transpose()).eval() / 2;
-  }
-
-  const MatrixXd& information() const { return information_; }
-
-  /// The score of β, given that of the squares and the step e of f.
-  VectorXd score(const VectorXd& of_squares, const VectorXd& drift_step) const {
-    const VectorXd left = of_squares - joint_.leftCols(size_) * drift_step;
-    return left.tail(size_) + (response_ - leak_).transpose() * left.head(size_);
-  }
-
-  /// (δf, δβ) for each column of (e, δβ).
-  MatrixXd couple(MatrixXd steps) const {
-    steps.topRows(size_) += inner(response_.transpose(), steps.bottomRows(size_));
-    return steps;
-  }
-
- private:
-  Index size_;
-  RowMatrix covariance_, joint_, response_, along_, leak_;
-  MatrixXd information_;
-};
 
 class Solver {
  public:
-  Solver(const Problem& problem, const Mesh& mesh)
+  Solver(const Problem& problem, const Mesh& mesh, bool balanced)
       : problem_(problem),
+        data_(problem.data),
+        readings_(data_.readings),
         mesh_(mesh),
         size_(mesh.knot_count()),
-        bins_(problem.data, problem.pilot, mesh, std::sqrt(problem.noise)),
+        occupation_(data_.path, mesh.nodes, mesh.domain, readings_.instrument, problem.noise,
+                    data_.path.lag * data_.repeats * data_.stride),
+        rows_(data_, mesh, problem.noise, occupation_.irregular),
+        priors_(readings_, mesh, problem.options, rough_level(problem, mesh),
+                process_share(problem, readings_.median()),
+                data_.steps[data_.path.steps.size() / 4]),
         conditions_{problem.options.scheme,
-                    measure_noise(bins_.totals, problem.links, problem.pilot, problem.noise,
-                                  problem.options.measurement_noise || !problem.links.show_noise()),
-                    ArrayXd::Ones(bins_.totals.size()), problem.inflation} {
-    const Options& options = problem.options;
-    conditions_.noise.error += problem.noise_error;
-    const double level = rough_level(problem, mesh);
-    const double noise_share = std::clamp(-2 * problem.links.correlation, 0.0, 0.95);
-    drift_prior_ = drift_prior(problem.data, problem.pilot, mesh, bins_.hats ? noise_share : 0,
-                               options.kernel);
-    const Diffusion* learned = std::get_if<Diffusion>(&options.diffusion);
-    diffusion_prior_ = !learned ? Prior{.level = level}
-                       : *learned == Diffusion::constant
-                           ? constant_diffusion_prior(level)
-                           : diffusion_prior(mesh, level, options.diffusion_kernel);
-    solution_.parameters = VectorXd::Zero(2 * size_);
-    solution_.parameters.tail(size_).fill(level);
-    // Only where b varies enough for a warp is the pilot a better start than a constant.
+                    {ArrayXd::Ones(mesh.node_count()), ArrayXd::Ones(mesh.node_count())},
+                    {},
+                    drift_covariance_,
+                    VectorXd::Zero(problem.noise.doubt_count()),
+                    true},
+        parameters_(VectorXd::Zero(2 * size_ + problem.noise.doubt_count())) {
+    if (balanced)
+      balance_.emplace(data_.path, mesh, readings_.instrument, problem.noise, occupation_,
+                       data_.repeats);
+    parameters_.segment(size_, size_).fill(priors_.rough_drift.level);
+    // Only where b varies enough for a warp are the variances a better start than a constant.
     const Warp& warp = mesh.frame.warp;
     for (Index i = 0; warp.width > 0 && i < size_; ++i) {
-      const double x = std::clamp(from_warped(warp, mesh.knots[i]), problem.pilot.x.front(),
-                                  problem.pilot.x.back());
-      solution_.parameters[size_ + i] = rough_log_variance(problem, warp, x);
+      const double x = from_warped(warp, mesh.knots[i]);
+      parameters_[size_ + i] =
+          rough_log_variance(problem, warp, std::clamp(x, readings_.x.front(), readings_.x.back()));
     }
   }
 
   Solution run(const Execution& execution) {
-    VectorXd previous;
+    VectorXd previous, before_step;
+    MatrixXd last_covariance;
     double damping = 1, last_likelihood = 0;
-    // The root is not quite the likelihood's peak, so only a step that loses much is taken back.
-    const double setback = 10 + 0.05 * problem_.data.count / problem_.data.lag;
-    for (solution_.iterations = 1;; ++solution_.iterations) {
-      report_progress(execution, 1 - 1.0 / solution_.iterations);
-      const Equations equations = evaluate(conditions_);
+    Care care = Care::drift_alone;
+    // The root is not the likelihood's peak, so only a step that loses much is taken back.
+    const double setback = 10 + 0.05 * readings_.count / readings_.lag;
+    for (int iteration = 1;; ++iteration) {
+      report_progress(execution, 1 - 1.0 / iteration);
+      const Equations equations = evaluate(iteration == 1);
+      const bool is_last = iteration == most_iterations;
       if (previous.size() > 0 && !(equations.log_likelihood > last_likelihood - setback) &&
-          solution_.iterations < most_iterations) {
+          !is_last) {
         damping /= 2;
-        solution_.parameters -= damping * previous;
+        parameters_ = moved(mesh_, before_step, damping * previous, last_covariance);
         continue;
       }
       last_likelihood = equations.log_likelihood;
-      const VectorXd drift_step = update_drift(equations);
-      const Update update(equations, solution_.drift);
-      VectorXd step(2 * size_);
-      step << drift_step, update_diffusion(update.information(),
-                                           update.score(equations.variance.score, drift_step));
-      step = update.couple(step);
-      if (!step.allFinite()) return solution_;
+      const Update found = update(equations, mesh_, parameters_, priors_, care);
+      const VectorXd& step = found.joint.mean;
+      if (!step.allFinite()) return {};
 
-      const VectorXd in_deviations = step.array() * precision();
-      solution_.converged = in_deviations.cwiseAbs().maxCoeff() <
-                            (solution_.iterations < 15 ? tolerance : late_tolerance);
-      if (solution_.converged || solution_.iterations == most_iterations) {
-        return finish(equations, update, solution_.converged ? step : 0 * step);
-      }
+      const ArrayXd variance = found.joint.covariance.diagonal();
+      const ArrayXd precision = (variance > 0).select(variance.rsqrt(), 0);
+      const VectorXd in_deviations = step.array() * precision;
+      const double size = in_deviations.cwiseAbs().maxCoeff();
+      const bool converged = care > Care::rough && size < std::clamp(tolerance * (iteration - 6),
+                                                                     tolerance, late_tolerance);
+      if (converged) parameters_ = moved(mesh_, parameters_, step, found.joint.covariance);
+      if (converged || is_last) return finish(equations, found, converged, iteration);
+
       // Where the steps swing back, the secant through the last two gives the length of this one.
       if (previous.size() > 0) {
-        const VectorXd before = previous.array() * precision(), change = in_deviations - before;
+        const VectorXd before = previous.array() * precision, change = in_deviations - before;
         const double secant = -damping * before.dot(change) / change.squaredNorm();
         damping = std::clamp(before.dot(in_deviations) < 0 ? secant : 1.5 * damping, 0.05, 1.0);
       }
-      conditions_.carried = equations.carried;
-      conditions_.drift_covariance = solution_.drift.covariance;
-      solution_.parameters += damping * step;
+      const double change_of_beta = step.segment(size_, size_).cwiseAbs().maxCoeff();
+      drift_covariance_ = found.joint.covariance.topLeftCorner(size_, size_);
+      before_step = parameters_, last_covariance = found.joint.covariance;
+      parameters_ = moved(mesh_, before_step, damping * step, last_covariance);
       previous = step;
-      settled_ = in_deviations.cwiseAbs().maxCoeff() < 10 &&
-                 step.tail(size_).cwiseAbs().maxCoeff() < largest_change_of_log_variance;
+      if (care == Care::drift_alone)
+        care = Care::rough, previous.resize(0);
+      else if (size < near_root && change_of_beta < 1.5)
+        care = Care::pruning;
+      else if (iteration >= 6 && care == Care::rough)
+        care = Care::full;
     }
   }
 
  private:
-  Equations evaluate(const Conditions& conditions) const {
-    return linearise(problem_.data, problem_.pilot, mesh_, bins_, conditions, solution_.parameters,
-                     true);
+  Equations evaluate(bool is_first) {
+    const Generator generator = mesh_.generator(parameters_);
+    conditions_.doubts = parameters_.tail(conditions_.doubts.size());
+    conditions_.pace = {mesh_.shortest_time(generator), growth_by_resolution / mesh_.resolution};
+    if (!balance_) return tempered(compare_increments(data_, mesh_, rows_, generator, conditions_));
+    const RowMatrix balance =
+        balance_->equations(generator, conditions_.doubts, is_first, conditions_.handover);
+
+    Equations equations = compare_increments(data_, mesh_, rows_, generator, conditions_);
+    equations.drift += inner(balance, balance);
+    return tempered(std::move(equations));
   }
 
-  VectorXd update_drift(const Equations& equations) {
-    const MatrixXd information = equations.mean.information.leftCols(size_);
-    const VectorXd now = solution_.parameters.head(size_);
-    solution_.drift =
-        average_posterior(drift_prior_, information, equations.mean.score, now, settled_);
-    solution_.freedom = solution_.drift.covariance.cwiseProduct(information).sum();
-    return solution_.drift.mean - now;
-  }
-
-  VectorXd update_diffusion(const MatrixXd& information, const VectorXd& score) {
-    const VectorXd now = solution_.parameters.tail(size_);
-    solution_.diffusion = average_posterior(diffusion_prior_, information, score, now, settled_);
-    solution_.freedom =
-        std::max(solution_.freedom, solution_.diffusion.covariance.cwiseProduct(information).sum());
-    // The equations are linear in β only over a short way.
-    return (solution_.diffusion.mean - now)
-        .array()
-        .max(-largest_change_of_log_variance)
-        .min(largest_change_of_log_variance);
-  }
-
-  double mean_over_bins(const ArrayXd& values) const {
-    return (values * field(bins_.totals, &Cell::count)).sum() / problem_.data.count;
-  }
-
-  /// 1 / sd of each parameter, or 0 for one that is known.
-  ArrayXd precision() const {
-    ArrayXd variance(2 * size_);
-    variance << solution_.drift.covariance.diagonal(), solution_.diffusion.covariance.diagonal();
-    return (variance > 0).select(variance.rsqrt(), 0);
+  /// Where the mean increments miss by more than chance, no equation is trusted further. Far from
+  /// the root this keeps the steps smooth, and at the root it widens the bands of a wrong model.
+  Equations tempered(Equations equations) const {
+    const double misfit = excess_misfit(equations);
+    equations.drift /= misfit;
+    equations.squares /=
+        std::max(misfit / std::max(data_.dispersion / (2 * data_.repeats), 1.0), 1.0);
+    return equations;
   }
 
   double excess_misfit(const Equations& equations) const {
     // Heavy tails make χ² itself scatter more.
-    const double error = std::sqrt(
-        std::clamp(problem_.pilot.dispersion / problem_.data.lag, 2.0, 8.0) / equations.equations);
-    return equations.misfit > 1 + 5 * error ? equations.misfit : 1;
+    const double error =
+        std::sqrt(std::clamp(data_.dispersion / readings_.lag, 2.0, 8.0) / equations.count);
+    return std::max(equations.misfit - 5 * error, 1.0);
   }
 
-  Solution finish(const Equations& equations, const Update& update, const VectorXd& step) {
-    const MatrixXd drift = square_root(solution_.drift.covariance);
-    const MatrixXd diffusion = square_root(solution_.diffusion.covariance);
-    MatrixXd alone =
-        MatrixXd::Zero(2 * size_, drift.cols() + diffusion.cols() + (conditions_.noise.error > 0));
-    alone.topLeftCorner(size_, drift.cols()) = drift;
-    alone.block(size_, drift.cols(), size_, diffusion.cols()) = diffusion;
-    if (conditions_.noise.error > 0) {
-      // One more source of spread: what an error in r² does to both curves.
-      Conditions other = conditions_;
-      other.noise.variance += conditions_.noise.error;
-      const Equations there = evaluate(other);
-      const VectorXd moved = solution_.drift.covariance * (there.mean.score - equations.mean.score);
-      alone.rightCols<1>() << moved,
-          solution_.diffusion.covariance *
-              update.score(there.variance.score - equations.variance.score, moved);
+  Solution finish(const Equations& equations, const Update& found, bool converged, int iterations) {
+    double misfit = excess_misfit(equations);
+    // Narrower rows show what the mesh is too coarse for, if there is the data to fill them.
+    const int parts = std::min(readings_.count / (200 * readings_.lag * equations.count), 4.0);
+    if (parts > 1) {
+      const Rows narrow(data_, mesh_, problem_.noise, occupation_.irregular, parts);
+      conditions_.with_jacobians = false;
+      misfit =
+          std::max(misfit, excess_misfit(compare_increments(
+                               data_, mesh_, narrow, mesh_.generator(parameters_), conditions_)));
     }
-    solution_.factor = update.couple(alone);
-    solution_.noise = mean_over_bins(conditions_.noise.variance);
-    solution_.noise_error = conditions_.noise.error;
-    solution_.log_likelihood =
-        equations.log_likelihood + solution_.drift.log_evidence + solution_.diffusion.log_evidence;
-    solution_.variance_ratio = equations.variance_ratio;
-    solution_.parameters += step;
+    const VectorXd last_step = found.joint.mean.head(2 * size_);
+    const MatrixXd covariance = found.joint.covariance.topLeftCorner(2 * size_, 2 * size_);
+    MatrixXd factor = square_root(covariance + last_step * last_step.transpose());
+    const ArrayXd errors = (mesh_.spline * factor.bottomRows(size_)).rowwise().norm() / 2;
+    // At a fixed landscape a is in proportion to b², and so has the spread of a log-normal.
+    const ArrayXd tied = mesh_.at_knots((1 - conditions_.handover.flow) * (2 * errors).square());
+    factor.topRows(size_).array().colwise() *= (0.75 * tied).exp().min(5.0);
+    double log_b_error = 0;
+    for (const Cell& group : readings_.groups)
+      log_b_error += group.count / readings_.count * mesh_.place(group.x).of(errors.data());
+    return {parameters_.head(2 * size_),
+            factor,
+            found.joint.best,
+            found.diffusion_kernel,
 
-    // Narrower bins show what the mesh is too coarse for.
-    const Bins narrow = bins_.hats ? bins_
-                                   : Bins(problem_.data, problem_.pilot, mesh_, 0,
-                                          std::clamp<int>(4 / problem_.data.steps.size(), 1, 4));
-    Conditions plain = conditions_;
-    if (!bins_.hats) plain.noise = Noise::none(narrow.totals.size());
-    const Equations check =
-        linearise(problem_.data, problem_.pilot, mesh_, narrow, plain, solution_.parameters, false);
-    solution_.misfit = std::max(excess_misfit(equations), excess_misfit(check));
-    return solution_;
+            equations.log_likelihood + found.joint.log_evidence,
+            found.joint.log_evidence - (equations.misfit - 1) * equations.count / 2,
+            misfit,
+            log_b_error,
+            equations.variance_ratio,
+            found.freedom,
+            converged,
+            iterations};
   }
 
   const Problem& problem_;
+  const Scaled& data_;
+  const Readings& readings_;
   const Mesh& mesh_;
   const Index size_;
-  const Bins bins_;
+  const Occupation occupation_;
+  const Rows rows_;
+  std::optional<Balance> balance_;  ///< The paper's schemes have none.
+  Priors priors_;
+  MatrixXd drift_covariance_;
   Conditions conditions_;
-  Prior drift_prior_, diffusion_prior_;
-  Solution solution_;
-  bool settled_ = false;  ///< Near enough to the end for kernels of no weight to be left out.
+  VectorXd parameters_;
 };
 
 }  // namespace
 
-Solution solve(const Problem& problem, const Mesh& mesh, const Execution& execution) {
-  return Solver(problem, mesh).run(execution);
+Solution solve(const Problem& problem, const Mesh& mesh, bool balanced,
+               const Execution& execution) {
+  return Solver(problem, mesh, balanced).run(execution);
 }
 
 }  // namespace driftgp::detail

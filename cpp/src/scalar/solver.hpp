@@ -1,43 +1,40 @@
-// Gauss-Newton on one mesh.
-//
-// The mean increments give the posterior of f for a fixed β, and how it moves with β:
-// δf = e + A δβ + spread. The squared residuals then give the posterior of β, with that spread
-// integrated out. They do not act back on f, so heavy tails cannot bend the drift.
+// The damped Gauss-Newton iteration on one mesh.
 #pragma once
 
-#include <optional>
-
 #include "driftgp/execution.hpp"
-#include "inference/average.hpp"
-#include "scalar/equations.hpp"
+#include "scalar/update.hpp"
 
 namespace driftgp::detail {
+
+/// Of log b. Beyond it the band spans a factor of four either way, and the Gaussian form fails.
+constexpr double tolerable_b_error = 0.72;
 
 /// The data and the options, in scaled units.
 struct Problem {
   const Scaled& data;
-  const Pilot& pilot;
-  const Links& links;
+  const Neighbours& neighbours;
+  const Noise& noise;
   Options options;
-  double noise = 0;        ///< A rough r²; zero where no noise is corrected.
-  double noise_error = 0;  ///< The standard error of an r² that is given.
-  double inflation = 1;    ///< Of the variance of the mean increments.
 };
 
 struct Solution {
   VectorXd parameters;  ///< f, then β.
   MatrixXd factor;      ///< The parameters spread as factor · z for standard normal z.
-  Average drift, diffusion;
-  double noise = 0, noise_error = 0;  ///< The mean r², and its standard error.
+  Matern drift_kernel, diffusion_kernel;  ///< The most probable ones.
+
   double log_likelihood = 0;
-  /// χ² of the mean increments for each bin where it exceeds chance, and otherwise 1.
+  /// The log evidence of the mean increments alone, less its expectation. It compares frames.
+  double merit = -infinity;
+  /// χ² of the mean increments for each row where it exceeds chance, and otherwise 1.
   double misfit = 1;
+  double log_b_error = 0;     ///< The standard deviation of log b, averaged over the data.
   double variance_ratio = 1;  ///< As in Equations.
-  double freedom = 0;         ///< The larger effective number of parameters, of f or of β.
+  double freedom = 0;         ///< As in Update.
   bool converged = false;
   int iterations = 0;
 };
 
-Solution solve(const Problem& problem, const Mesh& mesh, const Execution& execution);
+/// Without `balanced` the drift comes from the mean increments alone.
+Solution solve(const Problem& problem, const Mesh& mesh, bool balanced, const Execution& execution);
 
 }  // namespace driftgp::detail

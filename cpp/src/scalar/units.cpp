@@ -53,7 +53,7 @@ Matern continuing_kernel(Matern kernel, const Matern& given, double least_sigma,
                            ? *kernel.sigma
                            : std::max(least_sigma, derivatives[0].rowwise().norm().maxCoeff());
   if (!given.lengthscale) {
-    // σ² λ^2ν sets the variance between knots, which another σ must not raise.
+    // σ² λ^2ν sets the roughness, which another σ must not raise.
     const double own = *kernel.lengthscale * std::pow(sigma / *kernel.sigma, 1 / kernel.nu);
     double lengthscale =
         std::min(own, std::max(*kernel.lengthscale, 2.5 * length * width(mesh.range)));
@@ -61,7 +61,7 @@ Matern continuing_kernel(Matern kernel, const Matern& given, double least_sigma,
       lengthscale = std::min(lengthscale, decay_rate(kernel.nu, 1) *
                                               std::pow(sigma / size_at_ends(order), 1.0 / order));
     const double shortest = length * least_lengthscale(kernel.nu, sigma, derivatives[0], mesh);
-    kernel.lengthscale = std::max(lengthscale, std::min(shortest, own));
+    kernel.lengthscale = std::max(lengthscale, shortest);
   }
   kernel.sigma = sigma;
   return kernel;
@@ -82,16 +82,20 @@ Posterior at_knots(const RowMatrix& values, Matern kernel, const std::optional<M
   const Warp& warp = mesh.frame.warp;
   Posterior posterior{.nu = nu, .lengthscale = *kernel.lengthscale, .sigma = *kernel.sigma};
   if (warp.width > 0)
-    posterior.warp = {data.origin + data.length * warp.centre, data.length * warp.width,
+    posterior.warp = {data.support.low + data.length * warp.centre, data.length * warp.width,
                       data.length * warp.unit};
   for (const double knot : mesh.knots)
-    posterior.knots.push_back((warp.width > 0 ? 0 : data.origin) + data.length * knot);
+    posterior.knots.push_back((warp.width > 0 ? 0 : data.support.low) + data.length * knot);
+  if (mesh.domain.period > 0) {
+    posterior.period = data.length;
+    posterior.knots.push_back(data.support.high);
+  }
 
   const double unit = 1 / (decay_rate(nu, posterior.lengthscale) * data.length);
   for (int order = 1; order < state_size(nu); ++order) derivatives[order] *= std::pow(unit, order);
-  for (Index knot = 0; knot < mesh.knot_count(); ++knot) {
+  for (Index knot = 0; knot < std::ssize(posterior.knots); ++knot) {
     for (int order = 0; order < state_size(nu); ++order) {
-      const auto row = derivatives[order].row(knot);
+      const auto row = derivatives[order].row(knot % mesh.knot_count());
       posterior.mean.push_back(row[0]);
       posterior.factor.insert(posterior.factor.end(), row.begin() + 1, row.end());
     }
@@ -103,13 +107,15 @@ Posterior at_knots(const RowMatrix& values, Matern kernel, const std::optional<M
 /// with the variance seen next to it.
 double log_likelihood(const Solution& solution, const Problem& problem) {
   const Scaled& data = problem.data;
+  const Readings& readings = data.readings;
+  const Instrument& sensor = readings.instrument;
   const auto entropy = [&](double end) {
-    return std::log(2 * std::numbers::pi * std::numbers::e * problem.pilot.variance(end)) / 2;
+    return std::log(2 * std::numbers::pi * std::numbers::e * readings.variance(end)) / 2;
   };
-  const double count = data.count + data.piled();
-  return solution.log_likelihood - (data.on_floor * entropy(0) + data.on_ceiling * entropy(1) +
-                                    count * std::log(data.length)) /
-                                       data.lag;
+  const double piles = sensor.on_floor * entropy(0) + sensor.on_ceiling * entropy(1);
+  const double count = readings.count + sensor.piled() / data.stride;
+  return solution.log_likelihood -
+         (piles / data.stride + count * std::log(data.length)) / readings.lag;
 }
 
 }  // namespace
@@ -122,6 +128,7 @@ Options scale_options(Options options, const Scaled& data) {
   if (double* known = std::get_if<double>(&options.diffusion))
     *known *= std::sqrt(data.duration) / data.length;
   if (options.measurement_noise) *options.measurement_noise /= data.length;
+  if (options.exposure) *options.exposure /= data.stride;
   return options;
 }
 
@@ -132,15 +139,15 @@ Fit unscale(const Solution& solution, const Problem& problem, const Mesh& mesh) 
   values << solution.parameters, solution.factor;
 
   const double speed = data.length / data.duration;
-  const Matern kernel = rescale(solution.drift.best, data.length, speed);
+  const Matern kernel = rescale(solution.drift_kernel, data.length, speed);
   const Posterior drift = at_knots(speed * values.topRows(size), kernel, problem.options.kernel,
                                    *kernel.sigma, data, mesh);
 
   std::optional<Matern> diffusion_kernel;
   Posterior diffusion;
   double level = solution.parameters[size];
-  if (solution.diffusion.best.sigma) {
-    diffusion_kernel = rescale(solution.diffusion.best, data.length, 1);
+  if (solution.diffusion_kernel.sigma) {
+    diffusion_kernel = rescale(solution.diffusion_kernel, data.length, 1);
     level = solution.parameters.tail(size).mean();
     values.col(0).tail(size).array() -= level;
     diffusion = at_knots(values.bottomRows(size), *diffusion_kernel,
@@ -151,19 +158,22 @@ Fit unscale(const Solution& solution, const Problem& problem, const Mesh& mesh) 
   diffusion.link = Link::log_variance;
   diffusion.offset = level + std::log(data.length * speed);
 
-  // A wall at the extreme sample is that sample, to the bit.
-  const auto end = [&](const std::optional<double>& wall, Index node) {
-    return std::lerp(data.support.low, data.support.high, wall.value_or(mesh.nodes[node]));
+  // A wall at the extreme sample is that sample, to the bit. So is a limit of the sensor.
+  const Domain& domain = mesh.domain;
+  const auto end = [&](bool closed, const std::optional<double>& wall, double limit, double node) {
+    const double x = closed || domain.period > 0 ? wall.value_or(limit) : node;
+    return std::lerp(data.support.low, data.support.high, x);
   };
   return {.drift = Curve(drift),
           .diffusion = Curve(diffusion),
           .kernel = kernel,
           .diffusion_kernel = diffusion_kernel,
-          .measurement_noise = data.length * std::sqrt(solution.noise),
+          .measurement_noise = data.length * std::sqrt(problem.noise.white),
           .log_likelihood = log_likelihood(solution, problem),
-          .domain = {end(mesh.frame.low_wall, 0), end(mesh.frame.high_wall, mesh.node_count() - 1)},
-          .low_wall = mesh.frame.low_wall.has_value(),
-          .high_wall = mesh.frame.high_wall.has_value()};
+          .domain = {end(domain.low_wall, mesh.frame.low_wall, 0, mesh.nodes[0]),
+                     end(domain.high_wall, mesh.frame.high_wall, 1, mesh.nodes.tail<1>()[0])},
+          .low_wall = domain.low_wall,
+          .high_wall = domain.high_wall};
 }
 
 }  // namespace driftgp::detail

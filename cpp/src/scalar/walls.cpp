@@ -10,24 +10,24 @@ namespace {
 /// Samples near an end that have one before them. Recordings may start anywhere.
 double arrivals_within(const Scaled& data, double distance, bool high) {
   double count = 0;
-  for (std::size_t i = 0; i < data.cells.size(); ++i) {
-    const Cell& cell = data.cells[high ? data.cells.size() - 1 - i : i];
+  for (std::size_t i = 0; i < data.path.visits.size(); ++i) {
+    const Cell& cell = data.path.visits[high ? data.path.visits.size() - 1 - i : i];
     if ((high ? 1 - cell.x : cell.x) > distance) break;
-    if (cell.kind == Cell::linked) count += cell.count / data.lag;
+    if (cell.kind == Cell::linked) count += cell.count / (data.path.lag * data.stride);
   }
   return count;
 }
 
 // At a wall the density of arrivals is level over the last half step, and high. An open tail is
 // thin there or falls steeply.
-bool is_crowded(const Scaled& data, const Pilot& pilot, bool high) {
+bool is_crowded(const Scaled& data, bool high) {
   const auto count_within = [&](double distance) { return arrivals_within(data, distance, high); };
-  const Cell& outermost = high ? data.cells.back() : data.cells.front();
-  const double half_step = std::sqrt(pilot.variance(high)) / 2;
+  const Cell& outermost = high ? data.path.visits.back() : data.path.visits.front();
+  const double half_step = std::sqrt(data.readings.variance(high)) / 2;
   // Wider cells, or rounding, make us look at a longer stretch, in which a path lingers by its
   // square.
-  const double reach =
-      std::max({half_step, 6 * std::sqrt(outermost.xx / outermost.time), 2.5 * pilot.quantum});
+  const double reach = std::max({half_step, 6 * std::sqrt(outermost.xx / outermost.time),
+                                 2.5 * data.readings.instrument.quantum});
   const double near = count_within(reach), nearest = count_within(reach / 2);
   return reach < 0.25 && near >= 16 * std::pow(reach / half_step, 2) && nearest >= 0.33 * near &&
          near >= 0.3 * count_within(2 * reach) && count_within(tie_distance) < 0.55 * nearest;
@@ -41,7 +41,7 @@ class BlurredEdge {
 
   BlurredEdge(const Scaled& data, double unit, bool high) {
     std::vector<Cell> near;
-    for (Cell cell : data.cells) {
+    for (Cell cell : data.path.visits) {
       cell.x = (high ? 1 - cell.x : cell.x) / unit;
       if (cell.x < reach && cell.kind == Cell::linked) near.push_back(cell);
     }
@@ -100,12 +100,13 @@ class BlurredEdge {
 
 /// How far inside the outermost sample a wall lies that noise has blurred. Noise too small to have
 /// been measured still moves the outermost sample, so narrower edges are tried too.
-std::optional<double> depth_of_blurred_wall(const Scaled& data, const Pilot& pilot, double noise,
-                                            bool high) {
-  const double unit = std::sqrt(std::max(noise, pilot.variance(high) / 25));
-  if (unit < pilot.quantum || BlurredEdge::reach * unit > 0.75) return std::nullopt;
+std::optional<double> depth_of_blurred_wall(const Scaled& data, double noise, bool high) {
+  const double unit = std::sqrt(std::max(noise, data.readings.variance(high) / 25));
+  if (unit < data.readings.instrument.quantum || BlurredEdge::reach * unit > 0.75)
+    return std::nullopt;
   const BlurredEdge edge(data, unit, high);
-  if (edge.count() < 200 * data.lag || edge.count_between(4, 6) < 0.35 * edge.count_between(6, 8))
+  if (edge.count() < 200 * (data.path.lag * data.stride) ||
+      edge.count_between(4, 6) < 0.35 * edge.count_between(6, 8))
     return std::nullopt;
 
   auto best = edge.best(1.25);
@@ -121,18 +122,19 @@ std::optional<double> depth_of_blurred_wall(const Scaled& data, const Pilot& pil
 }
 
 /// The outermost rounded value holds only the part of its interval that lies inside the wall.
-double depth_of_rounded_wall(const Scaled& data, const Pilot& pilot, bool high) {
-  if (pilot.quantum == 0) return 0;
+double depth_of_rounded_wall(const Scaled& data, bool high) {
+  if (data.readings.instrument.quantum == 0) return 0;
   const double outermost = arrivals_within(data, tie_distance, high);
-  const double next = arrivals_within(data, 1.5 * pilot.quantum, high) - outermost;
-  return pilot.quantum * (0.5 - std::min(outermost / std::max(next, 1.0), 1.0));
+  const double next =
+      arrivals_within(data, 1.5 * data.readings.instrument.quantum, high) - outermost;
+  return data.readings.instrument.quantum * (0.5 - std::min(outermost / std::max(next, 1.0), 1.0));
 }
 
 }  // namespace
 
-std::optional<double> find_wall(const Scaled& data, const Pilot& pilot, double noise, bool high) {
-  auto depth = depth_of_blurred_wall(data, pilot, noise, high);
-  if (!depth && is_crowded(data, pilot, high)) depth = depth_of_rounded_wall(data, pilot, high);
+std::optional<double> find_wall(const Scaled& data, double noise, bool high) {
+  auto depth = depth_of_blurred_wall(data, noise, high);
+  if (!depth && is_crowded(data, high)) depth = depth_of_rounded_wall(data, high);
   if (depth && high) return 1 - *depth;
   return depth;
 }

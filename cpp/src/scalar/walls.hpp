@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "scalar/pilot.hpp"
+#include "scalar/scaled.hpp"
 
 namespace driftgp::detail {
 
 /// Where a reflecting wall may lie at the low or the high end, under noise of that variance.
-std::optional<double> find_wall(const Scaled& data, const Pilot& pilot, double noise, bool high);
+std::optional<double> find_wall(const Scaled& data, double noise, bool high);
 
 }  // namespace driftgp::detail

@@ -81,10 +81,36 @@ bool is_wild(const Cell& cell, const Pooled& pooled) {
          (is_jump(cell) && !contains(pooled.inliers, mean_target(cell)));
 }
 
+bool follows_wild(const Cell& cell, const Pooled& pooled) {
+  return follows_jump(cell) && !contains(pooled.inliers, cell.x - cell.p);
+}
+
+/// The increments that follow wild values show exactly where the path starts anew, which the jumps
+/// back do only roughly. Takes those starts if every jump back has an increment after it.
+bool restart_after_wild(std::span<const Cell> cells, Pooled& pooled) {
+  std::vector<Cell> starts;
+  double unmatched = 0;
+  for (const Cell& cell : cells) {
+    const double n = cell.count;
+    if (!contains(pooled.inliers, cell.x)) {
+      if (is_jump(cell) && contains(pooled.inliers, mean_target(cell))) unmatched += n;
+    } else if (holds_increments(cell) && follows_wild(cell, pooled)) {
+      starts.push_back({.kind = Cell::start,
+                        .count = n,
+                        .time = n,
+                        .x = cell.x,
+                        .xx = cell.xx / mean_step(cell),
+                        .step = 1});
+      unmatched -= n;
+    }
+  }
+  if (unmatched == 0) pooled.starts = std::move(starts);
+  return unmatched == 0;
+}
+
 /// Takes the marks off increments that are kept.
 Cell unmarked(Cell cell, const Pooled& pooled, const FrozenRuns& frozen) {
-  const bool follows_gap =
-      frozen.precede(cell) || (follows_jump(cell) && !contains(pooled.inliers, cell.x - cell.p));
+  const bool follows_gap = frozen.precede(cell) || follows_wild(cell, pooled);
   cell.kind = follows_gap ? Cell::unlinked : role(cell);
   if (follows_gap) cell.p = cell.qp = 0;
   return cell;
@@ -151,8 +177,10 @@ Pooled sift(const Summary& summary, Outliers outliers, bool runs_sought) {
     pooled.notes.push_back(remark(Code::frozen_sensor, std::round(frozen.repeats)));
 
   pooled.cells.reserve(pool.cells.size());
+  const bool restarted = restart_after_wild(pool.cells, pooled);
   for (const Cell& cell : pool.cells) {
     if (is_wild(cell, pooled) || frozen.start(cell)) {
+      if (restarted && !contains(pooled.inliers, cell.x)) continue;
       if (is_jump(cell) || phase(cell) == Phase::leaves) cut_path(pooled, cell);
     } else if (holds_increments(cell)) {
       pooled.increments += cell.count;

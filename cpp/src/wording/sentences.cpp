@@ -24,9 +24,10 @@ Sentence sentence(Code code) {
               "to {high}, and {count#was|were} dropped as missing; set <outliers=keep> if "
               "{count#it is|they are} real"};
     case unsettled_diffusion:
-      return {"unsettled_diffusion", "shortest_lag longest_lag ratio",
-              "b does not settle with the lag: over {longest_lag} samples it is {ratio:2} times "
-              "what it is over {shortest_lag}. x has memory on these time scales, so the bands of "
+      return {"unsettled_diffusion", "lag other_lag ratio",
+              "b does not settle with the lag: over {other_lag} samples it is {ratio:2} times "
+              "what it is over {lag}. x has memory on these time scales, so the fit cannot tell "
+              "one rate, and the bands of "
               "b, and of every rate and time, span what the lags allow"};
     case no_memory:
       return {"no_memory", "lagged",
@@ -45,29 +46,38 @@ Sentence sentence(Code code) {
       return {"strong_noise", "increments lag",
               "the measurement noise is about {increments:2} times the typical increment, which "
               "hides most of the motion and makes the curves unreliable; try <lag={lag}>"};
+    case noise_like_signal:
+      return {
+          "noise_like_signal", "share",
+          "noise or rounding blurs x by {share:2} times its whole spread, so the readings reach "
+          "well beyond where x has been: trust the curves only near the middle of the data"};
+    case undetermined:
+      return {"undetermined", "factor",
+              "the recording cannot tell how fast x moves: b is known only to a factor of "
+              "{factor:2}, and the bands are rough; record for longer, faster or with less noise"};
     case wrong_given_diffusion:
       return {"wrong_given_diffusion", "larger factor",
               "the increments are {larger?larger|smaller} than the given diffusion makes them, by "
               "a factor of about {factor:3}; check that it is b itself, in the units of x and dt, "
               "or let the fit learn it"};
     case inertia:
-      return {"inertia", "correlation euler",
+      return {"inertia", "correlation",
               "no process dx = a(x) dt + b(x) dW explains this recording: each increment carries "
               "on the one before (correlation {correlation:2}), as in a smoothed, interpolated or "
-              "oscillating signal; try a larger <lag>. The curves are {euler?those of the Euler "
-              "scheme|the best fit}, and describe the data only on average"};
+              "oscillating signal; try a larger <lag>. The curves are the best fit, and describe "
+              "the data only on average"};
     case reversal:
-      return {"reversal", "correlation euler",
+      return {"reversal", "correlation",
               "no process dx = a(x) dt + b(x) dW explains this recording: increments turn back "
               "more than any noise could make them (correlation {correlation:2}), as in a fast "
-              "oscillation; try a larger <lag>. The curves are {euler?those of the Euler scheme|"
-              "the best fit}, and describe the data only on average"};
+              "oscillation; try a larger <lag>. The curves are the best fit, and describe the data "
+              "only on average"};
     case no_solution:
       return {"no_solution", "",
               "no process dx = a(x) dt + b(x) dW explains this recording: no drift reproduces the "
               "mean increments, as with oscillations, jumps, or a step that is long beside the "
-              "dynamics; try another <lag>, or sample faster. The curves are those of the Euler "
-              "scheme, and describe the data only on average"};
+              "dynamics; try another <lag>, or sample faster. The curves are rough, and describe "
+              "the data only on average"};
     case rough_drift:
       return {"rough_drift", "chi_squared",
               "no process dx = a(x) dt + b(x) dW explains this recording: the mean increments "
@@ -80,15 +90,11 @@ Sentence sentence(Code code) {
               "the drift has more detail than the default scheme can hold, so the curves are those "
               "of the Euler scheme, which needs a short step; if x is a phase, fit the pieces of "
               "the path within each period as a list of recordings"};
-    case not_converged:
-      return {"not_converged", "",
-              "the iteration did not converge once its bands were widened for the misfit, so the "
-              "curves are rough; try a larger <lag>, or shorter windows"};
 
     case diffusion_not_converged:
-      return {"diffusion_not_converged", "euler",
-              "the fit of b(x) did not converge under this scheme{euler?, so b(x) is that of the "
-              "Euler scheme|}: the step may be too long for it; try <scheme=kolmogorov>, or "
+      return {"diffusion_not_converged", "",
+              "the fit of b(x) did not converge under this scheme: the step may be too long for "
+              "it; try <scheme=kolmogorov>, or "
               "<diffusion=constant>"};
     case ito_not_converged:
       return {"ito_not_converged", "iterations",
