@@ -33,6 +33,7 @@ def test_short_windows_under_noise_cover_the_rate():
     assert covered(table, "diffusion", np.sqrt(0.2)) >= 0.88
     assert table.restoring_rate.median() == pytest.approx(0.1, rel=0.3)
     assert table.own_sensor.mean() <= 0.02
+    assert table.doubtful.mean() < 0.3
     assert windows[0].measurement_noise == pytest.approx(0.5, rel=0.06)
 
 
@@ -68,6 +69,15 @@ def test_a_given_sensor_and_lag_reach_every_window():
     exposure = driftgp.fit(relaxing(1000, 0.1, 0), 1.0, **settings).exposure
     for fit in driftgp.fit_windows(relaxing(4000, 0.1, 0), 1.0, 1000, 1000, **settings):
         assert (fit.lag, fit.measurement_noise, fit.exposure) == pytest.approx((2, 0.125, exposure))
+
+
+def test_windows_of_an_angle_share_its_period_and_stay_on_the_circle():
+    """The state sits on the seam."""
+    x = (20 * relaxing(8000, 0.2, 0)) % 360 - 180
+    windows = driftgp.fit_windows(x, 1.0, 2000, 2000, period=360)
+    assert [fit.period for fit in windows] == [360] * 4
+    np.testing.assert_allclose(np.abs(windows.table()["mean"]), 180, atol=5)
+    np.testing.assert_allclose(windows.table()["restoring_rate"], 0.2, rtol=0.3)
 
 
 def test_windows_too_short_for_their_rate_are_marked():

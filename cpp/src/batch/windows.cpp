@@ -130,8 +130,11 @@ struct WindowFitter {
     window.restoring_rate = band_of(rate, windowing.level);
     window.diffusion = exponential_of(band_of(log_b, windowing.level));
 
-    std::ranges::copy_if(fit.report.warnings, std::back_inserter(window.doubts),
-                         [](const Remark& warning) { return warning.code != "wild_values"; });
+    // These two concern dropped samples and the curves' far ends, not averages over the data.
+    std::ranges::copy_if(
+        fit.report.warnings, std::back_inserter(window.doubts), [](const Remark& warning) {
+          return warning.code != "wild_values" && warning.code != "noise_like_signal";
+        });
     const double relaxations = rate.value * fit.step * fit.report.increments / fit.lag;
     if (relaxations < fewest_relaxations && !fit.period)
       window.doubts.push_back(remark(Code::short_window, std::max(relaxations, 0.)));
