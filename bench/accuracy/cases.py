@@ -50,6 +50,7 @@ CASES = [
     Case("sine", 0.1, 500_000),
     Case("multiplicative", 0.1, 500_000),
     Case("double_well", 0.25, 100_000),
+    Case("double_well", 0.5, 100_000),
     Case("ou", 0.25, 100_000),
     Case("cir", 0.25, 100_000),
     Case("may", 0.25, 100_000),
