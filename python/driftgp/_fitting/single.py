@@ -55,15 +55,18 @@ def fit(
         t: The sample times, as numbers or dates; a list of them for a list of recordings.
         scheme: "kolmogorov", which holds at any step, or the expansions "euler" and "ito15".
         method: "kf" for euler; "ukf", "ckf", "iplf" or "ipls" (the default) for ito15.
-        kernel: The prior of the drift. Whatever it leaves None is learned.
+        kernel: The prior of the drift. Whatever it leaves None is learned. "kolmogorov" tries it
+            in each of its families of priors: on the drift, the landscape, and a warped x.
         diffusion: A known constant b, or what to learn: "constant" or "function".
         diffusion_kernel: The prior of log b², where b is a function.
         measurement_noise: Its standard deviation. None estimates it under "kolmogorov", and
             means zero under the other schemes.
         exposure: The share of each step, 0 to 1, over which the sensor averages. None estimates
-            the net effect of blur and noise.
+            the net effect of blur and noise. An estimate of either that is within the reach of
+            chance is reported as 0, though its doubt is in the bands.
         lag: Use increments over this many samples. None chooses the shortest lag at which the
-            model holds, and means 1 under the other schemes.
+            model holds. It means 1 for irregular steps, where b spans over three decades, and under
+            the other schemes.
         period: x is an angle or a phase, taken modulo this.
         missing: A value that marks a gap.
         outliers: Whether to "drop" or "keep" isolated values far outside the data's range, and
@@ -77,7 +80,8 @@ def fit(
         InputError: The input is bad; the message names the cause.
 
     Warns:
-        ModelWarning: The data contradicts the model. The fit is the best that there is.
+        ModelWarning: The data contradicts the model, or cannot determine it. The fit is the best
+            that there is.
     """
     options = model_options(
         scheme, method, kernel, diffusion, diffusion_kernel, measurement_noise, outliers, exposure

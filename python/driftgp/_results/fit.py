@@ -89,12 +89,12 @@ class Fit(Answering, Stored):
 
     @property
     def measurement_noise(self) -> float:
-        """Its standard deviation."""
+        """Its standard deviation. Unless given, 0 when within the reach of chance."""
         return float(self._native.field("measurement_noise"))
 
     @property
     def log_likelihood(self) -> float:
-        """The log marginal likelihood of the increments; comparable within one scheme."""
+        """The log marginal likelihood of the increments; comparable at one scheme and lag."""
         return float(self._native.field("log_likelihood"))
 
     @property
@@ -126,7 +126,10 @@ class Fit(Answering, Stored):
 
     @property
     def exposure(self) -> float:
-        """The share of each step over which the sensor averages, found or given."""
+        """The share of each step over which the sensor averages.
+
+        Unless given, 0 when within the reach of chance.
+        """
         return float(self._native.field("exposure"))
 
     @property
