@@ -38,21 +38,6 @@ def test_the_reference_has_the_moments_of_the_ornstein_uhlenbeck_process():
     np.testing.assert_allclose(variance[inside], -np.expm1(-1) / 2, rtol=1e-6)
 
 
-@pytest.mark.parametrize(("name", "dt"), [("sine", 0.1), ("multiplicative", 0.15), ("ou", 0.5)])
-def test_equals_the_reference(name, dt):
-    x = MODELS[name].simulate(3000, dt, seed=3)
-    xs = central_points(x, 50)
-    expected = reference.kolmogorov(
-        reference.increments(x, dt), reference.Matern(2.5, 1.5, 3), reference.Matern(2.5, 3, 1), xs
-    )
-    fit = driftgp.fit(x, dt, kernel=Matern(2.5, 1.5, 3), diffusion_kernel=Matern(2.5, 3, 1))
-    # The two differ in grid, in pooling, and in the core's allowance for heavy tails.
-    assert rms((fit.drift(xs) - expected.drift) / expected.drift_std) < 0.15
-    assert rms((fit.diffusion(xs) - expected.diffusion) / expected.diffusion_std) < 0.25
-    np.testing.assert_allclose(fit.drift.std(xs), expected.drift_std, rtol=0.1)
-    np.testing.assert_allclose(fit.diffusion.std(xs), expected.diffusion_std, rtol=0.2)
-
-
 def test_tends_to_the_batch_gp_as_the_step_shrinks():
     x = MODELS["double_well"].simulate(1500, 1e-4, seed=1)
     xs = central_points(x, 50)

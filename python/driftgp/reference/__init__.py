@@ -5,6 +5,7 @@ Nothing here is fast, checks its input or is imported by the rest of the package
     data = reference.increments(x, dt=0.1)
     prior = reference.Matern(nu=2.5, lengthscale=1.2, sigma=3.0)
     reference.smooth(data, prior, b=1.0, at=xs, method="ipls").mean
+    reference.kolmogorov(data, None, None, xs).drift  # the default fit, with both kernels learned
 """
 
 from .data import Increments, Posterior, increments
