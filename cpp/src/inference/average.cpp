@@ -1,12 +1,12 @@
 #include "inference/average.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
 
 #include "inference/product.hpp"
+#include "inference/tridiagonal.hpp"
 #include "prior/matern.hpp"
 #include "support/cholesky.hpp"
 
@@ -21,22 +21,20 @@ class Reduced {
  public:
   Reduced(const Candidate& candidate, const RowMatrix& information, const VectorXd& pull)
       : form_(inner(candidate.root, inner(information, candidate.root))),
-        beside_(form_.subDiagonal()),
-        inverse_(form_.diagonal().size(), candidate.sigmas.size()),
+        inverse_(form_.diagonal.size(), candidate.sigmas.size()),
         forward_(inverse_.rows(), inverse_.cols()),
         log_weights_(candidate.log_priors) {
-    const VectorXd diagonal = form_.diagonal();
-    const VectorXd score = form_.matrixQ().adjoint() * (candidate.root.transpose() * pull);
+    const VectorXd score = form_.rotated(candidate.root.transpose() * pull);
     const ArrayXd variances = candidate.sigmas.square(), shifts = variances.inverse();
     ArrayXd determinant = ArrayXd::Ones(shifts.size());  // Of 1 + σ²T.
     for (Index i = 0; i < score.size(); ++i) {
-      const double link = i > 0 ? beside_[i - 1] : 0;
+      const double link = i > 0 ? form_.beside[i - 1] : 0;
       const Index previous = i - (i > 0);
       if (i == 0) inverse_.row(0).setZero(), forward_.row(0).setZero();
       const auto lower = link * inverse_.row(previous).transpose().array();
       forward_.row(i) = score[i] - lower * forward_.row(previous).transpose().array();
       // T is positive semidefinite but for rounding.
-      inverse_.row(i) = (shifts + (diagonal[i] - link * lower).max(0.0)).inverse();
+      inverse_.row(i) = (shifts + (form_.diagonal[i] - link * lower).max(0.0)).inverse();
       const auto inverse = inverse_.row(i).transpose().array();
       log_weights_ += forward_.row(i).transpose().array().square() * inverse / 2;
       determinant *= variances / inverse;
@@ -51,7 +49,7 @@ class Reduced {
 
   /// Its rows take the components to values at the knots.
   RowMatrix basis(const Candidate& candidate) const {
-    return inner(MatrixXd(form_.matrixQ()), candidate.root.transpose());
+    return form_.rotated(candidate.root.transpose());
   }
 
   VectorXd mean(Index sigma) const {
@@ -75,10 +73,9 @@ class Reduced {
   }
 
  private:
-  double lower(Index i, Index sigma) const { return beside_[i] * inverse_(i, sigma); }
+  double lower(Index i, Index sigma) const { return form_.beside[i] * inverse_(i, sigma); }
 
-  Eigen::Tridiagonalization<MatrixXd> form_;
-  VectorXd beside_;
+  Tridiagonal form_;
   RowMatrix inverse_, forward_;  ///< D⁻¹, and L⁻¹ times the score.
   ArrayXd log_weights_;
 };
@@ -110,16 +107,17 @@ Average mix(std::vector<Candidate>& candidates, const RowMatrix& information, co
   // Second moments are taken about the first mean met, so that they do not cancel.
   VectorXd centre, tempered_mean = result.mean;
   double tempered_total = 0;
+  const double least = std::pow(negligible, (1 + tempering) / 2);
   for (std::size_t c = 0; c < candidates.size(); ++c) {
     const Reduced& each = reduced[c];
+    if (!(tempering * (each.log_weights().maxCoeff() - top) >= std::log(least))) continue;
     const ArrayXd sharp = (each.log_weights() - top).max(-100.0).exp();
     const ArrayXd weights = (tempering * (each.log_weights() - top)).max(-100.0).exp();
-    if (!(weights.maxCoeff() >= negligible)) continue;
     const RowMatrix basis = each.basis(candidates[c]);
     RowMatrix spread = RowMatrix::Zero(basis.rows(), basis.rows());
-    RowMatrix offsets((weights >= negligible).count(), size);
+    RowMatrix offsets((weights >= least).count(), size);
     for (Index k = 0, used = 0; k < weights.size(); ++k) {
-      if (!(weights[k] >= negligible)) continue;
+      if (!(weights[k] >= least)) continue;
       each.add_covariance(spread, k, weights[k]);
       const VectorXd mean = basis.transpose() * each.mean(k);
       if (total == 0) centre = mean;

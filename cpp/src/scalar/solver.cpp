@@ -14,7 +14,9 @@ constexpr int most_iterations = 30;
 /// Converged: no value at a knot moves by more than this many standard deviations.
 /// A slow drift between kernels of like weight is given more room, and its last step joins the
 /// bands.
-constexpr double tolerance = 0.1, late_tolerance = 1.5;
+constexpr double tolerance = 0.15, late_tolerance = 1.5;
+/// Even with β at rest, the next step is about this share of the last.
+constexpr double least_left = 0.05;
 /// Within this many deviations of the root, the equations are linear enough to weigh the priors.
 constexpr double near_root = 10;
 /// The steps in time grow by this over the resolution, which keeps their error that of the grid.
@@ -100,10 +102,16 @@ class Solver {
       const ArrayXd precision = (variance > 0).select(variance.rsqrt(), 0);
       const VectorXd in_deviations = step.array() * precision;
       const double size = in_deviations.cwiseAbs().maxCoeff();
-      const bool converged = care > Care::rough && size < std::clamp(tolerance * (iteration - 6),
-                                                                     tolerance, late_tolerance);
+      // The equations bend with β, so the next step would be about this share of this one.
+      const VectorXd change_at_nodes = mesh_.spline * step.segment(size_, size_);
+      const double left =
+          std::min(least_left + 2 * mean_over_data(change_at_nodes.cwiseAbs()), 1.0);
+      const double doubt = iteration < 6 ? left : 1;
+      const bool converged =
+          care > Care::rough &&
+          doubt * size < std::clamp(tolerance * (iteration - 6), tolerance, late_tolerance);
       if (converged) parameters_ = moved(mesh_, parameters_, step, found.joint.covariance);
-      if (converged || is_last) return finish(equations, found, converged, iteration);
+      if (converged || is_last) return finish(equations, found, doubt * step, converged, iteration);
 
       // Where the steps swing back, the secant through the last two gives the length of this one.
       if (previous.size() > 0) {
@@ -149,6 +157,10 @@ class Solver {
     return equations;
   }
 
+  double mean_over_data(const ArrayXd& at_nodes) const {
+    return (occupation_.total * at_nodes).sum() / occupation_.total.sum();
+  }
+
   double excess_misfit(const Equations& equations) const {
     // Heavy tails make χ² itself scatter more.
     const double error =
@@ -156,7 +168,8 @@ class Solver {
     return std::max(equations.misfit - 5 * error, 1.0);
   }
 
-  Solution finish(const Equations& equations, const Update& found, bool converged, int iterations) {
+  Solution finish(const Equations& equations, const Update& found, const VectorXd& next_step,
+                  bool converged, int iterations) {
     double misfit = excess_misfit(equations);
     // Narrower rows show what the mesh is too coarse for, if there is the data to fill them.
     const int parts = std::min(readings_.count / (200 * readings_.lag * equations.count), 4.0);
@@ -167,25 +180,21 @@ class Solver {
           std::max(misfit, excess_misfit(compare_increments(
                                data_, mesh_, narrow, mesh_.generator(parameters_), conditions_)));
     }
-    const VectorXd last_step = found.joint.mean.head(2 * size_);
+    const VectorXd last_step = next_step.head(2 * size_);
     const MatrixXd covariance = found.joint.covariance.topLeftCorner(2 * size_, 2 * size_);
     MatrixXd factor = square_root(covariance + last_step * last_step.transpose());
     const ArrayXd errors = (mesh_.spline * factor.bottomRows(size_)).rowwise().norm() / 2;
     // At a fixed landscape a is in proportion to b², and so has the spread of a log-normal.
     const ArrayXd tied = mesh_.at_knots((1 - conditions_.handover.flow) * (2 * errors).square());
     factor.topRows(size_).array().colwise() *= (0.75 * tied).exp().min(5.0);
-    double log_b_error = 0;
-    for (const Cell& group : readings_.groups)
-      log_b_error += group.count / readings_.count * mesh_.place(group.x).of(errors.data());
     return {parameters_.head(2 * size_),
             factor,
             found.joint.best,
             found.diffusion_kernel,
-
             equations.log_likelihood + found.joint.log_evidence,
             found.joint.log_evidence - (equations.misfit - 1) * equations.count / 2,
             misfit,
-            log_b_error,
+            mean_over_data(errors),
             equations.variance_ratio,
             found.freedom,
             converged,
