@@ -114,8 +114,8 @@ def test_an_iteration_that_does_not_converge_says_so():
 
 
 def test_a_diffusion_that_does_not_converge_is_explained():
-    x = MODELS["double_well"].simulate(500_000, 0.1)
+    x = MODELS["double_well"].simulate(500_000, 0.25)
     with pytest.warns(driftgp.ModelWarning) as caught:
-        report = driftgp.fit(x, 0.1, scheme="ito15").report
+        report = driftgp.fit(x, 0.25, scheme="ito15").report
     assert not report.converged
     assert sum("b(x) did not converge" in str(each.message) for each in caught) == 1

@@ -37,7 +37,9 @@ def test_the_emg_has_a_smooth_b_and_keeps_its_bursts(real_data):
     x = np.loadtxt(real_data / "emg_healthy.txt")[:, 1]
     fit = driftgp.fit(x, 1 / 4000)
     assert fit.report.dropped == 0
-    assert turns(fit.diffusion(np.linspace(*fit.support, 500))) <= 3
+    log_b = np.log(fit.diffusion(np.linspace(*fit.support, 500)))
+    down_and_up = log_b[0] + log_b[-1] - 2 * log_b.min()
+    assert np.abs(np.diff(log_b)).sum() < 1.15 * down_and_up
 
 
 def test_an_oscillating_emg_gets_a_warning_and_a_smooth_fit(real_data):

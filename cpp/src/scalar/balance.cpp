@@ -172,7 +172,7 @@ ArrayXd Balance::grid_variance(const Generator& generator, ArrayXd& flow) const 
   // An end that a step carries out of its box is seen only to a part of the box.
   const ArrayXd loose = occupation_.starts.count + occupation_.ends.count;
   const ArrayXd of_ends = over_hats(end_error * loose * width * spread / (spread + width.square()) +
-                                    occupation_.vague_ends);
+                                    4 * occupation_.vague_ends);
   return of_flow.square() + of_ends.square();
 }
 

@@ -8,6 +8,7 @@
 #include "scalar/search.hpp"
 #include "scalar/units.hpp"
 #include "sensor/lag.hpp"
+#include "summary/cells.hpp"
 #include "support/message.hpp"
 #include "wording/remark.hpp"
 
@@ -31,7 +32,11 @@ LagChoice move_to_best_lag(Scaled& data, Neighbours& neighbours, std::span<const
       break;
     rungs.push_back(data.readings_of(rung));
   }
-  const LagChoice choice = choose_lag(neighbours, rungs, data.readings.instrument.quantum);
+  // The variance of b² from period to period; each spreads over a few bands of x.
+  const double excess = (data.dispersion - 2) * 4 * period_count / data.readings.count;
+  const double clustering = 1 + std::min(excess, 3.0);
+  const LagChoice choice =
+      choose_lag(neighbours, rungs, data.readings.instrument.quantum, clustering);
   if (choice.chosen > 0) {
     data.move_to(ladder[choice.chosen - 1]);
     neighbours = Neighbours(data.readings);

@@ -9,7 +9,7 @@ namespace driftgp::detail {
 namespace {
 
 /// A mesh is refined once a curve has this many effective parameters for each knot.
-constexpr double crowded_share = 0.5;
+constexpr double crowded_share = 0.62;
 
 /// The log evidence by which an open end must beat a wall that the samples suggest.
 constexpr double wall_margin = 8;
@@ -18,7 +18,11 @@ constexpr double wall_margin = 8;
 int first_resolution(const Problem& problem) {
   const Readings& readings = problem.data.readings;
   const double count = readings.count * problem.data.stride / readings.lag;
-  double resolution = (count < 5e4 ? 28 : count < 2e6 ? 40 : count < 1e8 ? 52 : 72);
+  double resolution = count < 2e4   ? 24
+                      : count < 5e4 ? 32
+                      : count < 2e6 ? 44
+                      : count < 1e8 ? 56
+                                    : 72;
   for (const auto& kernel : {problem.options.kernel, problem.options.diffusion_kernel})
     if (kernel && kernel->lengthscale) resolution = std::max(resolution, 5 / *kernel->lengthscale);
   return static_cast<int>(std::min<double>(resolution, finest_resolution));
@@ -93,8 +97,10 @@ Outcome search_meshes(const Problem& problem, const Execution& execution) {
   Attempt best = search.attempt({warp}, first_resolution(problem));
   Frame suggested = exact ? search.try_walls(best) : Frame{};
   if (exact && best.solution.converged) search.refine(best);
-  if (exact && !is_sound(best.solution)) {
+  if (exact &&
+      (problem.neighbours.show_noise() ? !best.solution.converged : !is_sound(best.solution))) {
     // A histogram that no smooth law has, as when b vanishes at an end, leaves the mean increments.
+    // Under noise they are the less exact, and only a last resort.
     search.balanced = false;
     Attempt plain = search.attempt({warp}, best.mesh.resolution);
     search.try_walls(plain);

@@ -17,6 +17,7 @@ constexpr int most_iterations = 30;
 constexpr double tolerance = 0.15, late_tolerance = 1.5;
 /// Even with β at rest, the next step is about this share of the last.
 constexpr double least_left = 0.05;
+constexpr double fine_step = 0.12;  ///< The largest |a′|Δ that counts as fine.
 /// Within this many deviations of the root, the equations are linear enough to weigh the priors.
 constexpr double near_root = 10;
 /// The steps in time grow by this over the resolution, which keeps their error that of the grid.
@@ -80,7 +81,10 @@ class Solver {
     VectorXd previous, before_step;
     MatrixXd last_covariance;
     double damping = 1, last_likelihood = 0;
-    Care care = Care::drift_alone;
+    // At a coarse step the squares mean little until there is a drift.
+    Care care = std::abs(problem_.neighbours.mean(problem_.neighbours.slope) - 1) < fine_step
+                    ? Care::rough
+                    : Care::drift_alone;
     // The root is not the likelihood's peak, so only a step that loses much is taken back.
     const double setback = 10 + 0.05 * readings_.count / readings_.lag;
     for (int iteration = 1;; ++iteration) {
@@ -103,9 +107,10 @@ class Solver {
       const VectorXd in_deviations = step.array() * precision;
       const double size = in_deviations.cwiseAbs().maxCoeff();
       // The equations bend with β, so the next step would be about this share of this one.
-      const VectorXd change_at_nodes = mesh_.spline * step.segment(size_, size_);
-      const double left =
-          std::min(least_left + 2 * mean_over_data(change_at_nodes.cwiseAbs()), 1.0);
+      const ArrayXd changes = (mesh_.spline * step.segment(size_, size_)).cwiseAbs();
+      const double largest_change =
+          (occupation_.total > readings_.count / 2000).select(changes, 0).maxCoeff();
+      const double left = std::min(least_left + largest_change, 1.0);
       const double doubt = iteration < 6 ? left : 1;
       const bool converged =
           care > Care::rough &&

@@ -95,8 +95,10 @@ std::vector<Step> climb(const Neighbours& first, std::span<const Readings> ladde
 
 }  // namespace
 
-LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, double quantum) {
+LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, double quantum,
+                     double clustering) {
   LagChoice choice{climb(first, ladder, quantum)};
+  for (Step& step : choice.steps) step.error *= std::sqrt(clustering);
   const std::span<const Step> steps = choice.steps;
   std::size_t passing = 0;
   while (departure(steps[passing], steps.subspan(passing + 1)) > negligible) ++passing;

@@ -26,7 +26,9 @@ struct LagChoice {
   bool settled = true;
 };
 
-/// `ladder` is of the lags 2, 4, 8, …
-LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, double quantum);
+/// `ladder` is of the lags 2, 4, 8, … Clustered volatility raises the variance of every product of
+/// increments by the factor `clustering`.
+LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, double quantum,
+                     double clustering);
 
 }  // namespace driftgp::detail

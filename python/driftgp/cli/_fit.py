@@ -10,6 +10,7 @@ import click
 
 from driftgp._errors import InputError
 from driftgp._results.display import describe_fit
+from driftgp._results.remarks import Remark
 from driftgp.cli import _outputs
 from driftgp.cli._analysis import Analysis, analyses
 from driftgp.cli._messages import advice, tell, wording
@@ -59,10 +60,17 @@ def _tell_remarks(analysis: Analysis, quiet: bool, name_file: bool) -> None:
             tell(kind, remark, source_name(file) if name_file else None)
     report = analysis.fit.report
     about = source_name(analysis.files[0]) if name_file and len(analysis.files) == 1 else None
+    for note in [] if quiet else _core_notes(analysis):
+        tell("note", advice(note), about)
     for warning in report.warnings:
         tell("warning", advice(warning), about)
     if not report.converged:
         tell("warning", f"The fit did not converge in {report.iterations} iterations.", about)
+
+
+def _core_notes(analysis: Analysis) -> list[Remark]:
+    """What the fit itself did, such as choosing a lag; the reader's notes are told apart."""
+    return [note for note in analysis.fit.report.notes if isinstance(note, Remark)]
 
 
 def _write(analysis: Analysis, paths: dict[str, str], threads: int | None) -> None:
@@ -106,11 +114,9 @@ def _document(analysis: Analysis) -> dict[str, Any]:
         "measurement_noise": result.measurement_noise,
         "log_likelihood": result.log_likelihood,
         "kernel": asdict(result.kernel),
-        "notes": [wording(note) for _, note in analysis.notes],
+        "notes": [*(wording(note) for _, note in analysis.notes), *_core_notes(analysis)],
         "warnings": [*(wording(loss) for _, loss in analysis.losses), *result.report.warnings],
         "equilibria": [asdict(point) for point in analysis.equilibria],
-        "diagnosis": None
-        if isinstance(diagnosis, str)
-        else {"ok": diagnosis.ok, "findings": [asdict(each) for each in diagnosis.findings]},
+        "diagnosis": None if isinstance(diagnosis, str) else diagnosis.to_dict(),
         "curves": result.table(),
     }
