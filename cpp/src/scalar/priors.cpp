@@ -121,12 +121,14 @@ Prior diffusion_prior(const Axis& axis, double level, const std::optional<Matern
   Prior prior = constant_prior(axis.knots.size(), level);
   prior.candidates = combine(axis, given, {1.5, 3.5}, geometric(0.01, 30, 1.7, 20), log_prior);
   if ((given && given->sigma) || axis.warp.width > 0) return prior;
-  // A constant b is common, and gets a share of its own.
-  constexpr double constant_share = 0.05;
+  // A b that is constant, or nearly so, is common, and gets a share of its own.
+  constexpr double constant_share = 0.1;
   Candidate constant = make_candidate(axis.knots, prior.candidates.back().nu,
                                       prior.candidates.front().lengthscale, axis.period);
-  constant.sigmas = ArrayXd::Constant(1, 1e-4);
-  constant.log_priors = ArrayXd::Constant(1, std::log(constant_share));
+  constant.sigmas = geometric(1e-3, 1, 2.5, 8);
+  constant.sigmas[0] = 1e-4;
+  constant.log_priors = ArrayXd::Constant(8, std::log(constant_share / 12));
+  constant.log_priors[0] += std::log(5);
   for (Candidate& candidate : prior.candidates) candidate.log_priors += std::log1p(-constant_share);
   prior.candidates.push_back(constant);
   return prior;

@@ -55,8 +55,9 @@ struct Search {
     if (!domain.high_wall) frame.high_wall = find_wall(problem.data, problem.noise.white, true);
     if (!frame.low_wall && !frame.high_wall) return frame;
     Attempt walled = attempt(frame, open.mesh.resolution);
-    const bool better =
-        !open.solution.converged || walled.solution.merit > open.solution.merit - wall_margin;
+    const Solution &with = walled.solution, &without = open.solution;
+    const bool simpler = with.misfit == 1 && with.freedom < without.freedom;
+    const bool better = !without.converged || simpler || with.merit > without.merit - wall_margin;
     if (walled.solution.converged && better) open = std::move(walled);
     return frame;
   }

@@ -127,9 +127,11 @@ Occupation::Occupation(const Path& path, const VectorXd& nodes, const Domain& do
       histogram.add(vague, cell.x, reach,
                     cell.count * reach / (1 + std::pow(cell_width / reach, 2)), 0);
     }
-  vague_ends = vague.count;
   total = ArrayXd::Zero(nodes.size());
   for (const Boxes& boxes : classes) total += boxes.count;
+
+  // They may truly lie wherever there are samples.
+  vague_ends = vague.count.max(total * vague.count.sum() / total.sum());
 
   // Sharing each value out over its interval has undone the rounding already.
   const double rounding = quantum * quantum / 12;
