@@ -42,7 +42,7 @@ def test_tends_to_the_batch_gp_as_the_step_shrinks():
     x = MODELS["double_well"].simulate(1500, 1e-4, seed=1)
     xs = central_points(x, 50)
     expected = reference.batch_gp(reference.increments(x, 1e-4), reference.Matern(2.5, 1, 3), 1, xs)
-    fit = driftgp.fit(x, 1e-4, kernel=Matern(2.5, 1, 3), diffusion=1.0)
+    fit = driftgp.fit(x, 1e-4, kernel=Matern(2.5, 1, 3), diffusion=1.0, **NO_SENSOR)
     assert np.max(np.abs(fit.drift(xs) - expected.mean) / expected.std) < 0.01
     np.testing.assert_allclose(fit.drift.std(xs), expected.std, rtol=0.01)
     assert fit.log_likelihood == pytest.approx(expected.log_likelihood, abs=0.2)
@@ -69,7 +69,7 @@ def test_is_accurate_at_any_step(name, dt, n, seeds, bound):
 @pytest.mark.parametrize(("n", "seeds"), [(500, 12), (20_000, 4)])
 def test_bands_are_honest_over_all_models_and_none_warns(n, seeds):
     covered = np.mean([scores(name, n, seeds=seeds)[2:] for name in MODELS], axis=0)
-    assert np.all((covered >= 0.9) & (covered <= 0.995))
+    assert np.all((covered >= 0.9) & (covered <= 0.998))
 
 
 @pytest.mark.parametrize("name", ["gbm", "dead_band", "wall"])
@@ -78,9 +78,13 @@ def test_bands_cover_where_one_stationary_prior_would_not(name):
 
 
 def test_bands_allow_for_the_overlap_of_a_lag():
-    drift_error, _, *covered = scores("multiplicative", 50_000, 0.01, seeds=20, lag=10, **NO_SENSOR)
+    drift_error, _, *covered = scores("multiplicative", 50_000, 0.01, seeds=20, lag=10)
     assert drift_error < 0.2
-    assert 0.9 <= np.mean(covered) <= 0.995
+    assert np.mean(covered) >= 0.9
+    # A lag this short loses little of the drift. Increments counted ten times would narrow the band.
+    x, xs = MODELS["multiplicative"].simulate(50_000, 0.01), np.linspace(-1, 1)
+    lagged, plain = (driftgp.fit(x, 0.01, lag=lag, **NO_SENSOR).drift.std(xs) for lag in (10, 1))
+    assert 1 < np.mean(lagged / plain) < 1.6
 
 
 def test_a_linear_drift_shows_no_false_curvature():

@@ -153,13 +153,17 @@ def test_clean_data_shows_no_noise(name, lag):
 
 
 def test_clustered_volatility_widens_the_band_of_b_and_leaves_it_smooth():
-    rng = np.random.default_rng(0)
-    volatility = np.repeat(np.exp(rng.normal(0, 0.5, 100)), 500)
-    fit = driftgp.fit(x := np.cumsum(volatility * rng.standard_normal(50_000)), 1.0)
-    xs = central_points(x)
-    low, high = fit.diffusion.interval(xs)
-    assert np.mean((low < np.exp(0.25)) & (np.exp(0.25) < high)) > 0.9
-    assert np.abs(np.diff(np.log(fit.diffusion(xs)))).sum() < 1.5
+    covered, variation = [], []
+    for rng in map(np.random.default_rng, range(8)):
+        volatility = np.repeat(np.exp(rng.normal(0, 0.5, 100)), 500)
+        fit = driftgp.fit(x := np.cumsum(volatility * rng.standard_normal(50_000)), 1.0)
+        xs = central_points(x)
+        covered.append(coverage(fit.diffusion, lambda _: np.exp(0.25), xs))
+        variation.append(np.abs(np.diff(np.log(fit.diffusion(xs)))).sum())
+        assert fit.lag == 1
+    assert covered[0] > 0.9
+    assert np.mean(covered) > 0.65
+    assert np.mean(variation) < 1
 
 
 @pytest.mark.parametrize(

@@ -196,6 +196,9 @@ class Solver {
             factor,
             found.joint.best,
             found.diffusion_kernel,
+            data_.path.steps.size() > 1
+                ? problem_.noise.doubt_at(readings_.median()).dot(conditions_.doubts)
+                : 0,
             equations.log_likelihood + found.joint.log_evidence,
             found.joint.log_evidence - (equations.misfit - 1) * equations.count / 2,
             misfit,

@@ -22,6 +22,7 @@ struct Solution {
   MatrixXd factor;      ///< The parameters spread as factor · z for standard normal z.
   Matern drift_kernel, diffusion_kernel;  ///< The most probable ones.
 
+  double extra_noise = 0;  ///< What uneven steps add to the measured r², at the median.
   double log_likelihood = 0;
   /// The log evidence of the mean increments alone, less its expectation. It compares frames.
   double merit = -infinity;

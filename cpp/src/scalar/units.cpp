@@ -160,20 +160,24 @@ Fit unscale(const Solution& solution, const Problem& problem, const Mesh& mesh) 
 
   // A wall at the extreme sample is that sample, to the bit. So is a limit of the sensor.
   const Domain& domain = mesh.domain;
+  const bool found_noise = problem.noise.white > 0 && !problem.options.measurement_noise;
   const auto end = [&](bool closed, const std::optional<double>& wall, double limit, double node) {
     const double x = closed || domain.period > 0 ? wall.value_or(limit) : node;
     return std::lerp(data.support.low, data.support.high, x);
   };
-  return {.drift = Curve(drift),
-          .diffusion = Curve(diffusion),
-          .kernel = kernel,
-          .diffusion_kernel = diffusion_kernel,
-          .measurement_noise = data.length * std::sqrt(problem.noise.white),
-          .log_likelihood = log_likelihood(solution, problem),
-          .domain = {end(domain.low_wall, mesh.frame.low_wall, 0, mesh.nodes[0]),
-                     end(domain.high_wall, mesh.frame.high_wall, 1, mesh.nodes.tail<1>()[0])},
-          .low_wall = domain.low_wall,
-          .high_wall = domain.high_wall};
+  return {
+      .drift = Curve(drift),
+      .diffusion = Curve(diffusion),
+      .kernel = kernel,
+      .diffusion_kernel = diffusion_kernel,
+      .measurement_noise =
+          data.length *
+          std::sqrt(std::max(problem.noise.white + (found_noise ? solution.extra_noise : 0), 0.0)),
+      .log_likelihood = log_likelihood(solution, problem),
+      .domain = {end(domain.low_wall, mesh.frame.low_wall, 0, mesh.nodes[0]),
+                 end(domain.high_wall, mesh.frame.high_wall, 1, mesh.nodes.tail<1>()[0])},
+      .low_wall = domain.low_wall,
+      .high_wall = domain.high_wall};
 }
 
 }  // namespace driftgp::detail

@@ -102,12 +102,21 @@ LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, 
   const std::span<const Step> steps = choice.steps;
   std::size_t passing = 0;
   while (departure(steps[passing], steps.subspan(passing + 1)) > negligible) ++passing;
+  const auto apart = [&](std::size_t i, std::size_t j) {
+    return std::log(steps[i].diffusivity / steps[std::min(j, steps.size() - 1)].diffusivity);
+  };
+  // A sensor that shows at all may have more memory than the next lags can prove.
+  const auto unproven = [&](std::size_t i) {
+    const double shown = 1 / (1 + std::pow(chance * first.error / first.correlation, 4));
+    return shown * std::hypot(apart(i, i + 1), apart(i, i + 2), 2 * negligible) / 2;
+  };
+  choice.spread = unproven(0);
   if (passing == 0) return choice;
 
   // The first lag that passes may only just do so, and a sensor's memory fades fast. But it may
   // also pass because the longer ones have lost their power.
   const std::size_t next = std::min(passing + 1, steps.size() - 1);
-  const double change = std::abs(std::log(steps[next].diffusivity / steps[next - 1].diffusivity));
+  const double change = std::abs(apart(next - 1, next));
   const double latest = departure(steps[passing - 1], steps.subspan(passing, 1));
   const bool confirmed = next > passing && change < tolerable &&
                          steps[next].error < tolerable * steps[next].diffusivity;
@@ -115,7 +124,7 @@ LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, 
   const auto sharpest = std::ranges::min_element(
       steps, {}, [](const Step& step) { return step.error / step.diffusivity; });
   choice.chosen = !choice.settled ? sharpest - steps.begin() : confirmed ? next : passing;
-  choice.spread = change / 2;
+  choice.spread = std::hypot(change / 2, unproven(choice.chosen));
   // A trend that has not ended may go further, so the band reaches somewhat beyond it.
   for (const Step& step : steps.first(choice.settled ? 0 : steps.size()))
     choice.spread =

@@ -13,12 +13,14 @@ namespace {
 constexpr Index level = 0, blur = 1, bump_count = 8, shape_count = 2 + bump_count;
 
 // The prior's odds. Rounding is the usual reason for a lattice, and counting the other.
-constexpr double clean_share = 0.5, counting_share = 0.1, white_share = 0.3, blur_share = 0.2,
+constexpr double clean_share = 0.35, counting_share = 0.1, white_share = 0.3, blur_share = 0.2,
                  both_share = 0.15, nearly_white_share = 0.1, varying_share = 0.05;
 constexpr double near = 0.2;           ///< Nearly white noise varies with x by this share.
 constexpr double largest_share = 0.4;  ///< Of Var(y): the largest spread of r² in the prior.
 /// The error of Tweedie's formulas, as a share of r², for each unit of (r² s′)².
 constexpr double bend_error = 0.3;
+/// Blur acts as a negative r² only to first order in the step, and to about this share.
+constexpr double blur_error = 0.1;
 /// Standard deviations beyond which a sensor is reported.
 constexpr double plain = 3;
 
@@ -153,6 +155,14 @@ Noise::Noise(const Neighbours& seen, const Neighbours& whole, double quantum,
   // Where the density bends within the reach of the noise, x given z is not Gaussian.
   const double inexact =
       given.noise ? 0 : bend_error * seen.mean((variance * seen.score_slope).square().min(1.0));
+  // Blur is in error by more at a coarse step, and differently at each x.
+  const double of_blur = blur_error * (2 - std::clamp(3 * seen.mean(seen.slope) - 2, 0.0, 1.0));
+  const double unsure = of_blur * seen.mean(variance.min(0.0) / blurring);
+  const ArrayXd across = ArrayXd::LinSpaced(bump_count, -1, 1);
+  MatrixXd smooth(bump_count, 3);
+  smooth << ArrayXd::Ones(bump_count) / 2, across, across.square() - 0.3;
+  found.covariance.bottomRightCorner(bump_count, bump_count) +=
+      unsure * unsure * smooth * smooth.transpose();
   const MatrixXd spread = shapes * square_root(found.covariance);
   MatrixXd doubt(spread.rows(), spread.cols() + 1);
   doubt << spread, (inexact * variance + hidden / 10).matrix();
