@@ -81,7 +81,7 @@ def test_bands_allow_for_the_overlap_of_a_lag():
     drift_error, _, *covered = scores("multiplicative", 50_000, 0.01, seeds=20, lag=10)
     assert drift_error < 0.2
     assert np.mean(covered) >= 0.9
-    # A lag this short loses little of the drift. Increments counted ten times would narrow the band.
+    # A lag this short loses little of the drift. Increments counted ten times narrow the band.
     x, xs = MODELS["multiplicative"].simulate(50_000, 0.01), np.linspace(-1, 1)
     lagged, plain = (driftgp.fit(x, 0.01, lag=lag, **NO_SENSOR).drift.std(xs) for lag in (10, 1))
     assert 1 < np.mean(lagged / plain) < 1.6
