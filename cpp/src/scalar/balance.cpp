@@ -73,7 +73,8 @@ Balance::Balance(const Path& path, const Mesh& mesh, const Instrument& instrumen
     doubt_.row(i) = occupation_.total[i] * noise.doubt_at(mesh.nodes[i]);
     variance[i] = std::abs(noise.at(mesh.nodes[i]).variance);
   }
-  const double travel = (field(path.visits, &Cell::q) * field(path.visits, &Cell::time)).sum();
+  const double travel =
+      (column_of(path.visits, &Cell::q) * column_of(path.visits, &Cell::time)).sum();
   observed_ = hats_.transpose() * crossings(occupation_, mesh, travel);
   const ArrayXd loose = occupation_.starts.count + occupation_.ends.count;
   end_noise_ = at_nodes_.cwiseAbs2().transpose() * (loose * variance).matrix();

@@ -36,7 +36,7 @@ double measure_repeats(const Path& path) {
       path.steps.begin();
   std::vector<Cell> cells = path.visits;
   std::erase_if(cells, [&](const Cell& cell) { return cell.step_class != usual; });
-  const double count = field(cells, &Cell::count).sum();
+  const double count = column_of(cells, &Cell::count).sum();
   if (count < 2000 * path.lag) return 1;
   const std::vector<Cell> groups = group(cells, evenly(std::min(count / 30, 256.0)), 15);
   const auto variance = [&](const Cell& each) {

@@ -27,7 +27,7 @@ LagChoice move_to_best_lag(Scaled& data, Neighbours& neighbours, std::span<const
   std::vector<Readings> rungs;
   for (const Rung& rung : ladder) {
     if (rung.lag != 2 << rungs.size() ||
-        field(rung.cells, &Cell::count).sum() <
+        column_of(rung.cells, &Cell::count).sum() <
             fewest * data.repeats + data.readings.instrument.piled() / rung.lag)
       break;
     rungs.push_back(data.readings_of(rung));
@@ -111,7 +111,7 @@ std::optional<GridFit> fit_scaled(Scaled data, const Pooled& pooled, const Optio
                     data.readings.instrument.quantum, known);
   if (lags && lags->settled) add_longer_rungs(data, noise, *lags, pooled.ladder);
   const Problem problem{data, neighbours, noise, options};
-  Outcome outcome = search_meshes(problem, execution);
+  SearchResult outcome = search_meshes(problem, execution);
   Solution& solution = outcome.best.solution;
   if (solution.factor.size() == 0 || !solution.factor.allFinite()) return {};
 

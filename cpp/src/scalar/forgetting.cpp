@@ -79,7 +79,7 @@ std::optional<double> forgetting_step(const Scaled& scaled) {
 
   std::vector<Cell> longer = data.cells;
   std::erase_if(longer, [&](const Cell& cell) { return !(cell.time > step * cell.count); });
-  const double count = field(longer, &Cell::count).sum();
+  const double count = column_of(longer, &Cell::count).sum();
   if (count == 0 || data.count - count < enough || has_memory(longer, data.lag))
     return std::nullopt;
   return step;

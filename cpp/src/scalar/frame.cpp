@@ -12,7 +12,7 @@ Warp choose_warp(const Readings& readings) {
 
   // The least squares of the log variances, over k and over the power.
   const auto centred = [](const ArrayXd& values) -> ArrayXd { return values - values.mean(); };
-  const ArrayXd x = field(readings.groups, &Cell::x);
+  const ArrayXd x = column_of(readings.groups, &Cell::x);
   const ArrayXd observed = centred(ArrayXd::Map(readings.log_variance.data(), x.size()));
   const auto misfit = [&](double centre, double width) {
     const ArrayXd shape = centred((width * width + (x - centre).square()).log());

@@ -116,7 +116,7 @@ Readings Scaled::shortest_steps() const {
   const double longest = 3 * step_at_rank(readings.cells, 0.1);
   std::vector<Cell> cells = readings.cells;
   std::erase_if(cells, [&](const Cell& cell) { return steps[cell.step_class] > longest; });
-  const double step = field(cells, &Cell::time).sum() / field(cells, &Cell::count).sum();
+  const double step = column_of(cells, &Cell::time).sum() / column_of(cells, &Cell::count).sum();
   return {rescaled(std::move(cells), unit_range, step), readings.instrument, readings.lag, repeats,
           readings.least_variance};
 }

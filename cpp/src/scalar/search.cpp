@@ -89,7 +89,7 @@ bool finer_mesh_may_help(const Problem& problem) {
          !problem.neighbours.show_inertia();
 }
 
-Outcome search_meshes(const Problem& problem, const Execution& execution) {
+SearchResult search_meshes(const Problem& problem, const Execution& execution) {
   const bool exact = problem.options.scheme == Scheme::kolmogorov;
   const Scaled& data = problem.data;
   Search search{problem, execution, exact};

@@ -12,7 +12,7 @@ struct Attempt {
   Solution solution;
 };
 
-struct Outcome {
+struct SearchResult {
   Attempt best;
   Frame suggested;  ///< With the walls that the samples suggest, kept or not.
   int iterations;   ///< On all the meshes.
@@ -21,6 +21,6 @@ struct Outcome {
 /// False for the misfit of bursts or of inertia.
 bool finer_mesh_may_help(const Problem& problem);
 
-Outcome search_meshes(const Problem& problem, const Execution& execution);
+SearchResult search_meshes(const Problem& problem, const Execution& execution);
 
 }  // namespace driftgp::detail

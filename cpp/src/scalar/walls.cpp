@@ -45,7 +45,7 @@ class BlurredEdge {
       cell.x = (high ? 1 - cell.x : cell.x) / unit;
       if (cell.x < reach && cell.kind == Cell::linked) near.push_back(cell);
     }
-    at_ = field(near, &Cell::x), counts_ = field(near, &Cell::count);
+    at_ = column_of(near, &Cell::x), counts_ = column_of(near, &Cell::count);
   }
 
   struct Shape {

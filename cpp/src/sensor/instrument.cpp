@@ -36,7 +36,7 @@ std::optional<double> find_tied_pile(std::span<const Cell> cells, double end) {
 /// The width of a pile at `end`, if there is one.
 std::optional<double> find_pile(std::span<const Cell> cells, double end, double quantum) {
   const auto within = [&](double width) {
-    return field(near_end(cells, end, width), &Cell::count).sum();
+    return column_of(near_end(cells, end, width), &Cell::count).sum();
   };
   // Where b vanishes at an end, the density may rise to it as a power law, and that is no pile.
   const double narrow = std::max(0.004, quantum), inner = within(narrow);
@@ -67,7 +67,7 @@ double tied_share(std::span<const Cell> cells) {
 double measure_quantum(std::span<const Cell> cells, std::span<const Cell> ends) {
   if (tied_share(cells) < 0.9) return 0;
   const auto values = group(cells, [](double x, double) { return x / tie_distance; });
-  const ArrayXd x = field(values, &Cell::x), count = field(values, &Cell::count);
+  const ArrayXd x = column_of(values, &Cell::x), count = column_of(values, &Cell::count);
   if (x.size() < 2 || x.size() + ends.size() / 2 > count.sum() / 4 || tied_share(ends) < 0.9)
     return 0;
   std::vector<std::pair<double, double>> gaps;
@@ -92,10 +92,10 @@ Instrument::Instrument(std::span<const Cell> cells, std::span<const Cell> ends, 
     counts_.resize(1 / quantum + 4);
     for (const Cell& cell : cells) counts_[std::lround(cell.x / quantum) + 1] += cell.count;
   }
-  double rest = field(cells, &Cell::count).sum();
+  double rest = column_of(cells, &Cell::count).sum();
   for (const double end : {0, 1}) {
     const auto width = periodic ? std::nullopt : find_pile(cells, end, quantum);
-    const double count = width ? field(near_end(cells, end, *width), &Cell::count).sum() : 0;
+    const double count = width ? column_of(near_end(cells, end, *width), &Cell::count).sum() : 0;
     if (count == 0 || rest - count < 100 * lag) continue;
     rest -= (end > 0 ? on_ceiling : on_floor) = count;
     (end > 0 ? highest : lowest) = std::abs(end - *width);

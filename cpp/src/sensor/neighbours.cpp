@@ -70,10 +70,10 @@ ArrayXd look_through_windows(Neighbours& out, std::span<const Cell> zones,
   // A few samples of a level density keep the sparse tails steady.
   constexpr double steadying = 4, wanted_slope_variance = 0.01;
   const Index size = zones.size();
-  const ArrayXd &x = out.x, count = field(zones, &Cell::count) / readings.alike;
-  const ArrayXd time = field(zones, &Cell::time), spread = field(zones, &Cell::xx) / time;
-  const ArrayXd y = field(zones, &Cell::q) * time / count / readings.alike;
-  const ArrayXd xy = field(zones, &Cell::xq) / count / readings.alike;
+  const ArrayXd &x = out.x, count = column_of(zones, &Cell::count) / readings.alike;
+  const ArrayXd time = column_of(zones, &Cell::time), spread = column_of(zones, &Cell::xx) / time;
+  const ArrayXd y = column_of(zones, &Cell::q) * time / count / readings.alike;
+  const ArrayXd xy = column_of(zones, &Cell::xq) / count / readings.alike;
   ArrayXd slope_variance(size), offset, narrowing, weight;
   for (Index i = 0; i < size; ++i) {
     offset = x - x[i];
@@ -113,8 +113,8 @@ Neighbours::Neighbours(const Readings& readings) {
   auto zones =
       group(readings.cells, [&](double at, double rank) { return parts * (rank + at) / 2; });
   if (zones.size() == 1) zones.push_back(zones[0]);
-  x = field(zones, &Cell::x);
-  share = field(zones, &Cell::count);
+  x = column_of(zones, &Cell::x);
+  share = column_of(zones, &Cell::count);
   share /= share.sum();
   variance = x.unaryExpr([&](double at) { return readings.variance(at); });
 

@@ -11,7 +11,7 @@ Readings::Readings(std::vector<Cell> all, const Instrument& sensor, double overl
                    double least)
     : cells(std::move(all)), instrument(sensor), lag(overlap), alike(overlap * repeats) {
   instrument.remove_piles(cells);
-  count = field(cells, &Cell::count).sum();
+  count = column_of(cells, &Cell::count).sum();
 
   // Towards each end the groups shrink fivefold, for as long as they still measure a variance.
   const double parts = std::clamp(std::floor(count / (20 * alike)), 1.0, 16.0);

@@ -6,7 +6,7 @@
 
 namespace driftgp::detail {
 
-ArrayXd field(std::span<const Cell> cells, double Cell::* member) {
+ArrayXd column_of(std::span<const Cell> cells, double Cell::* member) {
   ArrayXd values(cells.size());
   std::ranges::transform(cells, values.begin(), member);
   return values;

@@ -22,7 +22,7 @@ inline double scatter(const Cell& cell) {
 }
 
 /// One member of every cell.
-ArrayXd field(std::span<const Cell> cells, double Cell::* member);
+ArrayXd column_of(std::span<const Cell> cells, double Cell::* member);
 
 Cell merged(std::span<const Cell> cells);
 
