@@ -117,7 +117,9 @@ bool is_more_likely(const Fit& freer, const Fit& bound) {
 
 bool has_other_diffusion(const Fit& freer, const Fit& bound) {
   const auto [log_b, error] = log_diffusion(freer);
-  return error > 0 && std::abs(log_diffusion(bound).value - log_b) > clear_evidence * error;
+  // A sensor adds to b², so that is the scale on which its doubt is even.
+  const double excess = std::expm1(2 * (log_diffusion(bound).value - log_b));
+  return error > 0 && std::abs(excess) > clear_evidence * 2 * error;
 }
 
 SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const Options& given,
