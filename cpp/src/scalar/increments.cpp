@@ -119,7 +119,6 @@ class Assembly {
 
   Equations finish() {
     result_.misfit /= result_.count;
-    result_.several_steps = data_.steps.size() > 1;
     if (width_ == 0) return std::move(result_);
     // Scoring with ratios ρ - 1 crawls where they are far from 1. ρ / ρ̄ - 1 + log ρ̄ has the same
     // root, and finds the level at once.

@@ -24,8 +24,7 @@ struct Equations {
   /// Of the increments, as if they were Gaussian.
   double log_likelihood = 0;
   double misfit = 0, count = 0;  ///< χ² of the mean increments for each row, and their number.
-  bool several_steps = false;
-  double variance_ratio = 0;  ///< Of the squares to their prediction.
+  double variance_ratio = 0;     ///< Of the squares to their prediction.
 };
 
 struct Conditions {

@@ -118,11 +118,7 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
     return result;
   }
 
-  // With one class of step only the shape of b could measure the noise, and that is not to be
-  // trusted. Shrinking the doubts until β is found leaves just their effect on it.
-  const double trust = equations.several_steps ? 1 : 1e-3;
-  RowMatrix squares = following_the_drift(equations, drift);
-  squares.middleRows(size, doubts) *= trust, squares.middleCols(size, doubts) *= trust;
+  const RowMatrix squares = following_the_drift(equations, drift);
   // Integrate the doubts out: with their precision L Lᵀ, they have the mean L⁻ᵀ (pull - coupling ·
   // δβ).
   const RowMatrix inverse = inverse_root(squares.block(size, size, doubts, doubts));
@@ -148,8 +144,8 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
   Others others{VectorXd::Zero(size + doubts),
                 RowMatrix::Zero(size + doubts, root.cols() + doubts)};
   const VectorXd step = limited(diffusion.mean - beta);
-  others.mean << step, trust * inverse * (pull - coupling * step);
-  others.root.topRows(size) << root, following.transpose() / trust;
+  others.mean << step, inverse * (pull - coupling * step);
+  others.root.topRows(size) << root, following.transpose();
   others.root.bottomRightCorner(doubts, doubts) = of_doubts;
   parts.clear();
   for (DriftFamily& family : rough ? std::span(&priors.rough_drift, 1) : priors.drift) {
