@@ -18,7 +18,7 @@ constexpr double wall_margin = 8;
 int first_resolution(const Problem& problem) {
   const Readings& readings = problem.data.readings;
   const double count = readings.count * problem.data.stride / readings.lag;
-  double resolution = count < 2e4   ? 24
+  double resolution = count < 2e4   ? 28
                       : count < 5e4 ? 32
                       : count < 2e6 ? 44
                       : count < 1e8 ? 56

@@ -14,7 +14,7 @@ constexpr int most_iterations = 30;
 /// Converged: no value at a knot moves by more than this many standard deviations.
 /// A slow drift between kernels of like weight is given more room, and its last step joins the
 /// bands.
-constexpr double tolerance = 0.15, late_tolerance = 1.5;
+constexpr double tolerance = 0.1, late_tolerance = 1.5;
 /// Even with β at rest, the next step is about this share of the last.
 constexpr double least_left = 0.05;
 constexpr double fine_step = 0.12;  ///< The largest |a′|Δ that counts as fine.
