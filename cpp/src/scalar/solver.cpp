@@ -98,7 +98,8 @@ class Solver {
         continue;
       }
       last_likelihood = equations.log_likelihood;
-      const Update found = update(equations, mesh_, parameters_, priors_, care);
+      const Update found =
+          update(equations, mesh_, parameters_, priors_, care, problem_.noise.exposure > 0);
       const VectorXd& step = found.joint.mean;
       if (!step.allFinite()) return {};
 

@@ -104,7 +104,7 @@ Average under_family(DriftFamily& family, const Normal& normal, const Others& ot
 }  // namespace
 
 Update update(const Equations& equations, const Mesh& mesh, const VectorXd& parameters,
-              Priors& priors, Care care) {
+              Priors& priors, Care care, bool blurred) {
   const Index size = mesh.knot_count(), doubts = equations.drift.rows() - 2 * size - 1;
   const VectorXd f = parameters.head(size), beta = parameters.segment(size, size);
   const MatrixXd drift_information = equations.drift.topLeftCorner(size, size);
@@ -118,7 +118,11 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
     return result;
   }
 
-  const RowMatrix squares = following_the_drift(equations, drift);
+  // Blur acts as noise only to first order, so the shape of b cannot measure it. Shrinking the
+  // doubts until β is found leaves just their effect on it.
+  const double trust = blurred ? 1e-3 : 1;
+  RowMatrix squares = following_the_drift(equations, drift);
+  squares.middleRows(size, doubts) *= trust, squares.middleCols(size, doubts) *= trust;
   // Integrate the doubts out: with their precision L Lᵀ, they have the mean L⁻ᵀ (pull - coupling ·
   // δβ).
   const RowMatrix inverse = inverse_root(squares.block(size, size, doubts, doubts));
@@ -144,8 +148,8 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
   Others others{VectorXd::Zero(size + doubts),
                 RowMatrix::Zero(size + doubts, root.cols() + doubts)};
   const VectorXd step = limited(diffusion.mean - beta);
-  others.mean << step, inverse * (pull - coupling * step);
-  others.root.topRows(size) << root, following.transpose();
+  others.mean << step, trust * inverse * (pull - coupling * step);
+  others.root.topRows(size) << root, following.transpose() / trust;
   others.root.bottomRightCorner(doubts, doubts) = of_doubts;
   parts.clear();
   for (DriftFamily& family : rough ? std::span(&priors.rough_drift, 1) : priors.drift) {

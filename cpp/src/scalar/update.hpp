@@ -23,7 +23,7 @@ struct Update {
 enum class Care { drift_alone, rough, full, pruning };
 
 Update update(const Equations& equations, const Mesh& mesh, const VectorXd& parameters,
-              Priors& priors, Care care);
+              Priors& priors, Care care, bool blurred);
 
 /// The parameters after a step. A fixed landscape is a curve in (f, β), and the step follows that
 /// curve as far as the posterior, of that `covariance`, knows the landscape better than the drift.

@@ -13,7 +13,7 @@ namespace {
 constexpr Index level = 0, blur = 1, bump_count = 8, shape_count = 2 + bump_count;
 
 // The prior's odds. Rounding is the usual reason for a lattice, and counting the other.
-constexpr double clean_share = 0.35, counting_share = 0.1, white_share = 0.3, blur_share = 0.2,
+constexpr double clean_share = 0.5, counting_share = 0.1, white_share = 0.3, blur_share = 0.2,
                  both_share = 0.15, nearly_white_share = 0.1, varying_share = 0.05;
 constexpr double near = 0.2;           ///< Nearly white noise varies with x by this share.
 constexpr double largest_share = 0.4;  ///< Of Var(y): the largest spread of r² in the prior.
