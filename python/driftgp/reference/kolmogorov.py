@@ -183,7 +183,7 @@ def _kernels(
     drift = [k for nu in (1.5, 2.5, np.inf) for k in family(nu, sigmas, of_drift, 1 / 3)]
     beta = [k for nu in (1.5, 3.5) for k in family(nu, np.geomspace(0.01, 30, 16), of_beta, 0.45)]
     slight = np.r_[0, np.geomspace(1e-3, 1, 8)[1:]]  # b is constant, or nearly so
-    beta.append((unit(3.5, 2.5 * span), slight, np.r_[5, np.ones(7)] / 120))
+    beta.append((unit(3.5, 2.5 * float(span)), slight, np.r_[5, np.ones(7)] / 120))
     if diffusion_prior:
         beta = [(diffusion_prior.covariance(grid, grid), sure, sure)]
     if prior:
