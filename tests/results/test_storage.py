@@ -21,7 +21,7 @@ from models import MODELS
 X = MODELS["cir"].simulate(20_000, 0.25)
 SERIES = pd.Series(X, pd.date_range("2020", periods=len(X), freq="h"))
 XS = np.linspace(0.2, 3, 7)
-KEPT = Path(__file__).parent / "saved"
+KEPT = Path(__file__).parents[1] / "saved"
 
 
 def answers(fit):

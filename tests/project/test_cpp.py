@@ -13,7 +13,7 @@ import pytest
 import driftgp
 from models import MODELS
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SOURCES = ROOT / "cpp/src"
 PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 EIGEN = f"-DCMAKE_PREFIX_PATH={sysconfig.get_path('purelib')}"

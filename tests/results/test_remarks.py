@@ -15,7 +15,7 @@ from driftgp.cli._messages import wording
 from models import MODELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftgp.ModelWarning")
-SOURCE = (Path(__file__).parents[1] / "cpp/src/wording/sentences.cpp").read_text(encoding="utf-8")
+SOURCE = (Path(__file__).parents[2] / "cpp/src/wording/sentences.cpp").read_text(encoding="utf-8")
 ENTRIES = re.findall(r'case (\w+):\s+return \{\s*"(\w+)",\s+"([\w ]*)"', SOURCE)
 
 
