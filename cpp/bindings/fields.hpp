@@ -85,10 +85,15 @@ void fields(Is<LagEstimate> auto& self, auto&& visit) {
   visit("lag", lag), visit("b", b), visit("low", low), visit("high", high);
 }
 
+void fields(Is<Evidence> auto& self, auto&& visit) {
+  auto& [x, drift, diffusion] = self;
+  visit("x", x), visit("drift", drift), visit("diffusion", diffusion);
+}
+
 void fields(Is<Fit> auto& self, auto&& visit) {
   auto& [drift, diffusion, scheme, method, kernel, diffusion_kernel, noise, log_likelihood, support,
          domain, low_wall, high_wall, lag, step, longest_step, inliers, bins, report, period,
-         exposure, lags, frozen_run] = self;
+         exposure, lags, frozen_run, forced, evidence] = self;
   visit("drift", drift), visit("diffusion", diffusion), visit("scheme", scheme);
   visit("method", method), visit("kernel", kernel), visit("diffusion_kernel", diffusion_kernel);
   visit("measurement_noise", noise), visit("log_likelihood", log_likelihood);
@@ -98,6 +103,7 @@ void fields(Is<Fit> auto& self, auto&& visit) {
   visit("longest_step", longest_step), visit("inliers", inliers);
   visit("bins", bins), visit("report", report), visit("period", period);
   visit("exposure", exposure), visit("lags", lags), visit("frozen_run", frozen_run);
+  visit("forced", forced), visit("evidence", evidence);
 }
 
 void fields(Is<SummaryState> auto& self, auto&& visit) {

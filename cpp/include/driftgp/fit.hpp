@@ -33,6 +33,15 @@ struct LagEstimate {
   double low = 0, high = 0;
 };
 
+/// What the data alone says of the curves, before any prior, linearised about the fit. The unknowns
+/// are a at the K points `x`, then log b² there. With u their departure from the fitted curves, a
+/// row (j, r) of 2K + 1 numbers says that r - j · u is standard normal, apart from all other rows.
+struct Evidence {
+  std::vector<double> x{};          ///< Empty if the fit keeps none.
+  std::vector<double> drift{};      ///< The rows that measure a,
+  std::vector<double> diffusion{};  ///< and those that measure b. Both are row-major.
+};
+
 struct Fit {
   Curve drift;
   Curve diffusion;  ///< b itself, not b² or b² / 2.
@@ -63,6 +72,9 @@ struct Fit {
   /// Runs of this many equal values, but for those at a floor or a ceiling, came from a frozen
   /// sensor and were taken as gaps. Infinite if none was.
   double frozen_run = std::numeric_limits<double>::infinity();
+  /// The recordings were made under a known force. The curves and `bins` are those without it.
+  bool forced = false;
+  Evidence evidence{};
 };
 
 /// Learns a and b from independent recordings of one system. Throws InputError.

@@ -32,6 +32,9 @@ struct Recording {
   Samples x{};
   std::optional<double> dt{};
   std::span<const double> t{};
+  /// A known applied force in kT per unit of x, which adds ½b² · force to the drift: one value, or
+  /// one for each sample. Empty if there is none.
+  Samples force{};
 };
 
 /// How samples become increments. No increment crosses a gap or joins two recordings.

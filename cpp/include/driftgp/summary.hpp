@@ -54,8 +54,10 @@ class Summary {
   Summary& operator=(Summary) noexcept;
   ~Summary();
 
-  /// Continues the recording. `t` is required if, and only if, there is no `dt`.
-  void extend(const Samples& x, std::span<const double> t = {}, const Execution& = {});
+  /// Continues the recording. `t` is required if, and only if, there is no `dt`. `force` is as in
+  /// a Recording, and is given for every chunk or for none.
+  void extend(const Samples& x, std::span<const double> t = {}, const Execution& = {},
+              const Samples& force = {});
   /// This piece of a recording followed at once by the next.
   Summary concat(const Summary& next) const;
   /// Independent recordings of one system. `extend` on the sum continues the second.

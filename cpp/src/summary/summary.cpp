@@ -78,13 +78,14 @@ std::optional<double> Summary::dt() const { return state_->dt; }
 const Sampling& Summary::sampling() const { return state_->sampling; }
 std::uint64_t Summary::samples() const { return state_->samples; }
 
-void Summary::extend(const Samples& x, std::span<const double> t, const Execution& execution) {
+void Summary::extend(const Samples& x, std::span<const double> t, const Execution& execution,
+                     const Samples& force) {
   State& state = *state_;
   if (state.dt && !t.empty())
     refuse("this summary has the regular step ", *state.dt, ", so it takes no times");
   if (!state.dt && t.empty() && x.size > 0)
     refuse("this summary was made with times, so each chunk needs its times t");
-  const Recording chunk{x, state.dt, t};
+  const Recording chunk{x, state.dt, t, force};
   check_clock(chunk);
   check_continues(state, t);
   const std::uint64_t index = state.tail.index + state.tail.x.size();

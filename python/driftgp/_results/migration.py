@@ -23,9 +23,10 @@ _NEIGHBOURS = 256  # that each end of a summary keeps, where version 1 kept `lag
 def upgraded(header: dict[str, Any]) -> dict[str, Any]:
     """The state under a header, as the present version has it."""
     state: dict[str, Any] = header["state"]
-    if header["version"] > 1:
-        return state
-    return _fit(state) if header["kind"] == "Fit" else _summary(state)
+    if header["kind"] != "Fit":
+        return state if header["version"] > 1 else _summary(state)
+    added = {"forced": False, "evidence": {"x": [], "drift": [], "diffusion": []}}
+    return added | (state if header["version"] > 1 else _fit(state))
 
 
 def upgraded_curve(state: dict[str, Any]) -> dict[str, Any]:
