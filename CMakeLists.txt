@@ -6,6 +6,9 @@ option(DRIFTGP_TESTS "Build the C++ tests" OFF)
 option(DRIFTGP_INSTALL "Install the library, its headers and its package" ${PROJECT_IS_TOP_LEVEL})
 
 find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+# Headers alone. The copy from PyPI has no CMake package, so one search serves it and the system's.
+find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp
+  PATH_SUFFIXES nlohmann_json/include REQUIRED NO_CACHE)
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
 
@@ -28,6 +31,7 @@ set_source_files_properties(cpp/src/c/interface.cpp PROPERTIES
 target_include_directories(driftgp
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
   PRIVATE cpp/src)
+target_include_directories(driftgp SYSTEM PRIVATE ${NLOHMANN_JSON_INCLUDE_DIR})
 target_link_libraries(driftgp PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
 set_target_properties(driftgp PROPERTIES
   POSITION_INDEPENDENT_CODE ON
