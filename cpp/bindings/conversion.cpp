@@ -12,6 +12,11 @@ namespace {
 // Often enough for Ctrl-C to feel immediate, and seldom enough to leave the GIL to other threads.
 constexpr std::chrono::milliseconds poll_interval{50};
 
+/// The places in a recording's tuple.
+enum Part : std::size_t { values_at, mask_at, force_at, starts_at, step_at, times_at };
+
+py::object part(py::handle recording, Part place) { return recording.cast<py::tuple>()[place]; }
+
 /// Tries each element type that `Samples` can point to.
 template <std::size_t Index = 0>
 Samples to_samples(py::handle values) {
@@ -36,13 +41,19 @@ std::span<const T> contiguous(py::handle values) {
   return {array.data(), static_cast<std::size_t>(array.size())};
 }
 
+void narrow(Samples& samples, std::size_t first, std::size_t last) {
+  const auto offset = static_cast<std::ptrdiff_t>(first) * samples.stride;
+  std::visit([&](auto*& data) { data += offset; }, samples.data);
+  samples.size = last - first;
+  if (samples.mask) samples.mask += first;
+}
+
 Recording part_of(Recording recording, std::size_t first, std::size_t last) {
   Samples& x = recording.x;
   if (first > last || last > x.size || (!recording.t.empty() && last > recording.t.size()))
     throw py::value_error("starts must rise, and lie within the samples");
-  std::visit([&](auto*& data) { data += static_cast<std::ptrdiff_t>(first) * x.stride; }, x.data);
-  x.size = last - first;
-  if (x.mask) x.mask += first;
+  if (recording.force.size == x.size) narrow(recording.force, first, last);
+  narrow(x, first, last);
   if (!recording.t.empty()) recording.t = recording.t.subspan(first, x.size);
   return recording;
 }
@@ -50,11 +61,12 @@ Recording part_of(Recording recording, std::size_t first, std::size_t last) {
 }  // namespace
 
 Recording to_recording(py::handle recording) {
-  const auto parts = recording.cast<py::tuple>();
-  Samples x = to_samples(py::object(parts[0]));
-  x.mask = contiguous<bool>(py::object(parts[1])).data();
-  return {x, decode<std::optional<double>>(py::object(parts[2]), "dt"),
-          contiguous<double>(py::object(parts[3]))};
+  Samples x = to_samples(part(recording, values_at));
+  x.mask = contiguous<bool>(part(recording, mask_at)).data();
+  const py::object force = part(recording, force_at);
+  return {x, decode<std::optional<double>>(part(recording, step_at), "dt"),
+          contiguous<double>(part(recording, times_at)),
+          force.is_none() ? Samples{} : to_samples(force)};
 }
 
 std::vector<Recording> to_recordings(const py::list& recordings) {
@@ -68,8 +80,7 @@ std::vector<Recording> to_separate_recordings(const py::list& recordings) {
   std::vector<Recording> views;
   for (const py::handle recording : recordings) {
     const Recording whole = to_recording(recording);
-    const py::object starts = py::getattr(recording, "starts", py::none());
-    const auto firsts = contiguous<py::ssize_t>(starts);
+    const auto firsts = contiguous<py::ssize_t>(part(recording, starts_at));
     if (firsts.empty()) views.push_back(whole);
     for (std::size_t i = 0; i < firsts.size(); ++i) {
       const std::size_t last = i + 1 < firsts.size() ? firsts[i + 1] - 1 : whole.x.size;

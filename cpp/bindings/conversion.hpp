@@ -25,8 +25,8 @@ inline std::span<double> output(Doubles& array) {
   return {array.mutable_data(), static_cast<std::size_t>(array.size())};
 }
 
-/// A view of the tuple (values, mask, dt, t) that `_inputs.prepare` makes. Nothing is copied, so
-/// the tuple must outlive the view.
+/// A view of the tuple (values, mask, force, starts, dt, t) that `_inputs` makes. Nothing is
+/// copied, so the tuple must outlive the view.
 Recording to_recording(py::handle recording);
 std::vector<Recording> to_recordings(const py::list& recordings);
 

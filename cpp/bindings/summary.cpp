@@ -15,11 +15,11 @@ void extend(SharedSummary& self, py::handle chunk, py::handle threads, py::handl
   const Recording recording = to_recording(chunk);
   if (recording.x.size < short_chunk && self.current.use_count() == 1) {
     const int count = to_execution(threads, progress).threads;
-    return self.current->extend(recording.x, recording.t, {.threads = count});
+    return self.current->extend(recording.x, recording.t, {.threads = count}, recording.force);
   }
   auto extended = std::make_shared<Summary>(*self.current);
   released(threads, progress, [&](const Execution& execution) {
-    extended->extend(recording.x, recording.t, execution);
+    extended->extend(recording.x, recording.t, execution, recording.force);
   });
   self.current = std::move(extended);
 }

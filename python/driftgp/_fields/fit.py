@@ -16,7 +16,7 @@ from driftgp._fields.surfaces import FieldDiffusion, FieldDrift, evaluate, point
 from driftgp._fields.tracks import TIME, gather_tracks
 from driftgp._inputs.arrays import Doubles, Seed, seed_of
 from driftgp._inputs.arrays import points as as_doubles
-from driftgp._inputs.recordings import step_in
+from driftgp._inputs.options import step_in
 from driftgp._results.display import band_names
 from driftgp._results.fit import Report
 from driftgp._results.remarks import remarks

@@ -11,17 +11,17 @@ import numpy as np
 
 from driftgp import _core
 from driftgp._errors import InputError
-from driftgp._inputs.arrays import is_instance, is_table, real_array
-from driftgp._inputs.recordings import (
-    Recording,
-    few_notes,
+from driftgp._inputs.arrays import (
     is_from_file,
+    is_instance,
     is_several,
     is_single_value,
-    source,
-    step_in,
-    with_clocks,
+    is_table,
+    real_array,
 )
+from driftgp._inputs.options import step_in
+from driftgp._inputs.recordings import few_notes, with_clocks
+from driftgp._inputs.source import adapt, check_one_clock
 
 TIME = "time"
 MOST_COORDINATES = 6
@@ -39,7 +39,7 @@ class Column(NamedTuple):
 class Tracks:
     """Tracks with the same columns, on one clock."""
 
-    columns: list[list[Recording]]
+    columns: list[list[tuple[Any, ...]]]
     dt: float | None
     unit: str | None
     variables: int
@@ -100,8 +100,7 @@ def _periods(period: Any, tracks: Tracks) -> list[float]:
 
 def gather_tracks(x: Any, dt: Any, t: Any, inputs: Any, unit: str | None, missing: Any) -> Tracks:
     """One track or a list of them."""
-    if dt is not None and t is not None:
-        raise InputError("give either the step dt or the times t, not both")
+    check_one_clock(dt, t)
     if _is_rows(x):
         x = real_array(x, "x", missing)[0]
     if is_from_file(x) and x.starts is not None and any(map(_is_time, _listed(inputs))):
@@ -171,6 +170,8 @@ def _columns(x: Any, what: str, missing: Any) -> list[Column]:
         names = getattr(x, "column_names", x.columns)
         return [Column(x[name], str(name)) for name in names]
     if is_from_file(x):
+        if x.force is not None:
+            raise InputError("a field takes no force; read its column as one of the inputs")
         values = x.x if x.x.ndim == 2 else x.x[:, None]
         labels, periods = (each or [None] * values.shape[1] for each in (x.names, x.periods))
         return list(map(Column, values.T, labels, periods))
@@ -224,19 +225,19 @@ def _track(x: Any, dt: Any, t: Any, inputs: Any, unit: str | None, missing: Any)
         if is_from_file(x):  # It knows the clock.
             values = replace(x, x=values, tracks=None, starts=None)
         try:
-            found.append(source(values, dt, t, unit, missing))
+            found.append(adapt(values, dt, t, None, unit, missing))
         except InputError as error:
             if not str(error).startswith("x must hold"):
                 raise
             raise InputError(f"column {column.name or index!r} of {error}") from None
-    if found[0].recording[3] is not None:
+    if found[0].t is not None:
         raise InputError(
             "the times are irregular, and fit_field needs a regular clock, which may have gaps; "
             "resample the recording, or give `dt=` to take the samples as evenly spaced"
         )
     return Tracks(
         [[each.recording for each in found]],
-        found[0].recording[2],
+        found[0].dt,
         found[0].unit,
         len(variables),
         tuple(column.name for column in columns),

@@ -5,27 +5,27 @@ from __future__ import annotations
 import numbers
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from driftgp import _core
 from driftgp._errors import InputError, ModelWarning
-from driftgp._inputs.arrays import is_instance
-from driftgp._inputs.options import ModelOptions, model_options, sampling_options
-from driftgp._inputs.recordings import (
-    Source,
-    is_single_value,
-    period_of,
-    source,
+from driftgp._inputs.arrays import is_instance, is_single_value
+from driftgp._inputs.options import (
+    Diffusion,
+    Matern,
+    Method,
+    Outliers,
+    Scheme,
+    model_options,
+    sampling_options,
     step_in,
-    with_clocks,
 )
+from driftgp._inputs.recordings import for_each, period_of
+from driftgp._inputs.source import Source, adapt, check_single
 from driftgp._results.fit import Fit
 from driftgp._results.fits import Fits
 from driftgp._results.remarks import remarks
 from driftgp._support.progress import Progress, ProgressOption
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def fit_many(
@@ -33,26 +33,37 @@ def fit_many(
     dt: float | Sequence[float | None] | None = None,
     *,
     t: Any = None,
+    force: Any = None,
+    scheme: Scheme = "kolmogorov",
+    method: Method | None = None,
+    kernel: Matern | None = None,
+    diffusion: Diffusion = "function",
+    diffusion_kernel: Matern | None = None,
+    measurement_noise: float | None = None,
+    exposure: float | None = None,
     lag: int | None = None,
     period: float | None = None,
     missing: float | None = None,
+    outliers: Outliers = "drop",
     time_unit: str | None = None,
     threads: int | None = None,
     progress: ProgressOption = None,
-    **model: Unpack[ModelOptions],
 ) -> Fits:
     """What `fit` gives for each recording, in order, on native threads.
 
-    `recordings` may be the rows of a 2-D array. `dt` and `t` are shared, or given for each. A
-    recording that cannot be fitted has its `InputError` in its place, and one `ModelWarning`
-    counts such recordings and the fits that carry warnings.
+    `recordings` may be the rows of a 2-D array. `dt`, `t` and `force` are shared, or given for
+    each. A recording that cannot be fitted has its `InputError` in its place, and one
+    `ModelWarning` counts such recordings and the fits that carry warnings.
     """
+    options = model_options(locals())
     recordings = _listed(recordings)
     period = period_of(recordings, period)
-    options, sampling = model_options(**model), sampling_options(lag, missing, period)
+    sampling = sampling_options(lag, missing, period)
     # A bad step or unit that all share is no fault of one recording.
     _core.Summary(step_in(dt if is_single_value(dt) else None, time_unit)[0], sampling, 0)
-    inputs = [_attempt(*one, time_unit, missing) for one in with_clocks(recordings, dt, t)]
+    inputs = [
+        _attempt(*one, time_unit, missing, period) for one in for_each(recordings, dt, t, force)
+    ]
     usable = [one.recording for one in inputs if isinstance(one, Source)]
     if usable and all(step is None and times is None for *_, step, times in usable):
         raise InputError("the step is missing: give dt, or the times t")
@@ -78,9 +89,10 @@ def _listed(recordings: Any) -> list[Any]:
     return listed
 
 
-def _attempt(x: Any, dt: Any, t: Any, unit: str | None, missing: Any) -> Source | InputError:
+def _attempt(x: Any, *arguments: Any) -> Source | InputError:
     try:
-        return source(x, dt, t, unit, missing)
+        check_single(x)
+        return adapt(x, *arguments)
     except InputError as error:
         return error.with_traceback(None)
 

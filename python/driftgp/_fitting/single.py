@@ -5,8 +5,6 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
-import numpy as np
-
 from driftgp import _core
 from driftgp._errors import ModelWarning
 from driftgp._inputs.options import (
@@ -19,7 +17,7 @@ from driftgp._inputs.options import (
     sampling_options,
 )
 from driftgp._inputs.recordings import period_of, prepare
-from driftgp._pooling.summary import needs_summary, summarize
+from driftgp._pooling.summary import needs_summary, pool
 from driftgp._results.fit import Fit
 from driftgp._results.remarks import remarks
 from driftgp._support.progress import Progress, ProgressOption
@@ -30,6 +28,7 @@ def fit(
     dt: float | None = None,
     *,
     t: Any = None,
+    force: Any = None,
     scheme: Scheme = "kolmogorov",
     method: Method | None = None,
     kernel: Matern | None = None,
@@ -53,6 +52,10 @@ def fit(
             NaN is a gap. It is never modified.
         dt: The step between samples. One of `dt` and `t` is needed, unless x carries its times.
         t: The sample times, as numbers or dates; a list of them for a list of recordings.
+        force: A known applied force in kT per unit of x, which adds ½b² · force to the drift: a
+            number, a value for each sample (NaN is a gap) or a `HarmonicBias`; for a list of
+            recordings, one that they share or a list of them. The curves and the answers are those
+            of the system without it.
         scheme: "kolmogorov", which holds at any step, or the expansions "euler" and "ito15".
         method: "kf" for euler; "ukf", "ckf", "iplf" or "ipls" (the default) for ito15.
         kernel: The prior of the drift. Whatever it leaves None is learned. "kolmogorov" tries it
@@ -83,19 +86,16 @@ def fit(
         ModelWarning: The data contradicts the model, or cannot determine it. The fit is the best
             that there is.
     """
-    options = model_options(
-        scheme, method, kernel, diffusion, diffusion_kernel, measurement_noise, outliers, exposure
-    )
-    sampling = sampling_options(lag, missing, period_of(x, period))
+    options = model_options(locals())
+    period = period_of(x, period)
+    sampling = sampling_options(lag, missing, period)
     with Progress("fit", progress) as report:
-        if type(x) is not np.ndarray and needs_summary(x):
-            pooled = summarize(
-                x, dt, t=t, time_unit=time_unit, threads=threads, progress=progress, **sampling
-            )
+        if needs_summary(x):
+            pooled = pool(x, dt, t, force, time_unit, sampling, threads, report)
             unit, notes, missing = pooled.time_unit, pooled._notes, pooled.missing
             native = _core.fit_summary(pooled._native, options, threads, report)
         else:
-            recordings, unit, notes = prepare(x, dt, t, time_unit, missing)
+            recordings, unit, notes = prepare(x, dt, t, time_unit, missing, force, period)
             native = _core.fit(recordings, options, sampling, threads, report)
     if concerns := remarks(native.warnings()):
         warnings.warn("\n".join(concerns), ModelWarning, stacklevel=2)

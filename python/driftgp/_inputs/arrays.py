@@ -54,6 +54,59 @@ def is_table(value: object) -> bool:
     return any(is_instance(value, *kind) for kind in kinds)
 
 
+def is_from_file(x: Any) -> bool:
+    return is_instance(x, "driftgp.files._recording", "Recording")
+
+
+def is_summary(x: Any) -> bool:
+    return is_instance(x, "driftgp._pooling.summary", "Summary")
+
+
+def is_single_value(value: Any) -> bool:
+    if value is None or isinstance(value, float | int | str):
+        return True
+    if is_from_file(value) or is_summary(value):
+        return False
+    return not getattr(value, "ndim", hasattr(value, "__len__"))
+
+
+def is_several(x: Any) -> bool:
+    """A sequence of numbers is one recording, and a sequence of sequences several."""
+    return isinstance(x, list | tuple) and bool(x) and not is_single_value(x[0])
+
+
+def len_of(x: Any) -> Any:
+    """The number of samples or entries: None if x has no length, NaN if Dask does not know it."""
+    x = x.x if is_from_file(x) else x
+    return x.shape[0] if getattr(x, "shape", ()) else len(x) if hasattr(x, "__len__") else None
+
+
+def one_dimensional(x: Any, missing: Any) -> tuple[NDArray[Any], Mask]:
+    if type(x) is not np.ndarray and is_table(x):
+        names = list(getattr(x, "column_names", x.columns))
+        raise InputError(
+            f"x is a table; choose one of its columns, {names!r:.200}, with "
+            "driftgp.read(table, column), which also finds its times and tracks"
+        )
+    values, mask = real_array(x, "x", missing)
+    check_shape(values.shape)
+    return values, mask
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) == 1:
+        return
+    if not shape:
+        raise InputError("x must be a sequence of samples, not a single value")
+    remedy = (
+        "use x.ravel()"
+        if sum(length != 1 for length in shape) <= 1
+        else "for several variables use fit_field; for rows that record one system use list(x), "
+        "and for a fit of each row use fit_many"
+    )
+    raise InputError(f"x must be one-dimensional, but has shape {shape}; {remedy}")
+
+
 def real_array(values: Any, name: str, missing: Any = None) -> tuple[NDArray[Any], Mask]:
     """An array that the core can read, and its mask. It is a view wherever one is possible.
 
@@ -120,9 +173,9 @@ def _from_objects(values: NDArray[Any], name: str, missing: Any) -> Doubles:
     return numbers
 
 
-def points(xs: Any) -> Doubles:
+def points(xs: Any, name: str = "xs") -> Doubles:
     """Positions at which to evaluate a curve, in their own shape. Masked ones become NaN."""
-    values, mask = real_array(xs, "xs")
+    values, mask = real_array(xs, name)
     if mask is not None:
         values = np.where(mask, np.nan, values)
     return np.asarray(values, np.float64, order="C")

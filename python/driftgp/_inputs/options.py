@@ -1,11 +1,18 @@
-"""The model's options, in the form that the core takes. The core checks them."""
+"""The options, in the form that the core takes. The core checks them."""
 
 from __future__ import annotations
 
+import datetime
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypedDict
+from numbers import Real
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from driftgp._errors import InputError
+from driftgp._inputs.arrays import is_single_value
+from driftgp._times.stamps import elapsed
+from driftgp._times.units import natural_unit, seconds_in, unit_name
 
 Scheme: TypeAlias = Literal["kolmogorov", "euler", "ito15"]
 Method: TypeAlias = Literal["kf", "ukf", "ckf", "iplf", "ipls"]
@@ -22,39 +29,15 @@ class Matern:
     sigma: float | None = None
 
 
-class ModelOptions(TypedDict, total=False):
-    """The arguments of `fit` that choose the model."""
-
-    scheme: Scheme
-    method: Method | None
-    kernel: Matern | None
-    diffusion: Diffusion
-    diffusion_kernel: Matern | None
-    measurement_noise: float | None
-    outliers: Outliers
-    exposure: float | None
-
-
-def model_options(
-    scheme: Scheme = "kolmogorov",
-    method: Method | None = None,
-    kernel: Matern | None = None,
-    diffusion: Diffusion = "function",
-    diffusion_kernel: Matern | None = None,
-    measurement_noise: float | None = None,
-    outliers: Outliers = "drop",
-    exposure: float | None = None,
-) -> dict[str, Any]:
-    return {
-        "scheme": scheme,
-        "method": method,
-        "kernel": _kernel_fields(kernel, "kernel"),
-        "diffusion": diffusion,
-        "diffusion_kernel": _kernel_fields(diffusion_kernel, "diffusion_kernel"),
-        "measurement_noise": measurement_noise,
-        "outliers": outliers,
-        "exposure": exposure,
-    }
+def model_options(arguments: dict[str, Any]) -> dict[str, Any]:
+    """From all the arguments of a fitting function, of which the core picks its own by name."""
+    options = arguments.copy()
+    for name in ("kernel", "diffusion_kernel"):
+        if (kernel := options[name]) is not None:
+            if not isinstance(kernel, Matern):
+                raise InputError(f"{name} must be a driftgp.Matern or None, not {kernel!r}")
+            options[name] = vars(kernel)
+    return options
 
 
 def sampling_options(
@@ -63,9 +46,21 @@ def sampling_options(
     return {"lag": lag, "missing": missing, "period": period}
 
 
-def _kernel_fields(kernel: Matern | None, name: str) -> dict[str, Any] | None:
-    if kernel is None:
-        return None
-    if not isinstance(kernel, Matern):
-        raise InputError(f"{name} must be a driftgp.Matern or None, not {kernel!r}")
-    return vars(kernel)
+def step_in(dt: Any, unit: str | None) -> tuple[float | None, str | None]:
+    """dt as a plain number, and the full name of its unit."""
+    if unit is not None:
+        if not isinstance(unit, str):
+            raise InputError(f"time_unit must be a name such as 'second', not {unit!r}")
+        unit = unit_name(unit)
+    if dt is None or type(dt) is float:
+        return dt, unit
+    if isinstance(dt, datetime.timedelta | np.timedelta64):
+        seconds = float(elapsed([dt], np.timedelta64(0, "s"), "second")[0])
+        unit = unit or natural_unit(seconds)
+        return seconds / seconds_in(unit), unit
+    if not is_single_value(dt):
+        raise InputError("dt must be one number; pass sample times as t=")
+    number = dt[()] if isinstance(dt, np.ndarray) else dt
+    if isinstance(number, bool) or not isinstance(number, Real):
+        raise InputError(f"dt must be a real number, not {dt!r}")
+    return float(number), unit

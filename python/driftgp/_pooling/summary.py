@@ -14,23 +14,15 @@ import numpy as np
 
 from driftgp import _core
 from driftgp._errors import InputError
-from driftgp._inputs.arrays import is_dask
-from driftgp._inputs.options import sampling_options
-from driftgp._inputs.recordings import (
-    few_notes,
-    gather,
-    is_from_file,
-    is_several,
-    period_of,
-    source,
-    sources,
-    step_in,
-    with_clocks,
-)
+from driftgp._inputs.arrays import check_shape, is_dask, is_from_file, is_several
+from driftgp._inputs.options import sampling_options, step_in
+from driftgp._inputs.recordings import few_notes, for_each, gather, period_of, sources
+from driftgp._inputs.source import adapt, check_one_clock, check_single
 from driftgp._pooling.timeline import End, ends_of, joined, shift_to_follow, with_times
 from driftgp._results.storage import Stored, entry, provenance
 from driftgp._support.progress import Progress, ProgressOption
-from driftgp._times.units import with_unit
+from driftgp._times.stamps import as_stamps
+from driftgp._times.units import units_in, with_unit
 
 _living: weakref.WeakSet[Summary] = weakref.WeakSet()
 
@@ -111,32 +103,44 @@ class Summary(Stored):
         chunk: Any,
         t: Any = None,
         *,
+        force: Any = None,
         threads: int | None = None,
         progress: ProgressOption = None,
     ) -> Summary:
-        """Continues the recording in place, and returns this summary. An error changes nothing."""
+        """Continues the recording in place, and returns this summary. An error changes nothing.
+
+        `force` is as in `fit`, and is given with every chunk or with none.
+        """
         with self._lock, Progress("extend", progress) as report:
-            dt = self.dt
-            if is_dask(chunk):
-                sampling = self._native.sampling()
-                piece = _of_dask(chunk, dt, t, self.time_unit, sampling, report, self.samples)
-                whole = self.concat(piece)
-                return self._adopt(whole._native, whole.time_unit, whole._notes, whole._ends)
+            dt, sampling, unit = self.dt, self._native.sampling(), self.time_unit
+            if type(chunk) is not np.ndarray:
+                if is_dask(chunk):
+                    piece = _of_dask(chunk, dt, t, force, unit, sampling, report, self.samples)
+                    whole = self.concat(piece)
+                    return self._adopt(whole._native, whole.time_unit, whole._notes, whole._ends)
+                check_single(chunk)
+                self._check_step(chunk)
             if dt is not None and t is not None:
                 raise InputError(f"this summary has the regular step {dt:g}, so it takes no times")
-            if dt is not None and is_from_file(chunk) and chunk.dt is not None:
-                own = source(chunk, None, None, self.time_unit).recording[2]
-                if not math.isclose(own or dt, dt, rel_tol=1e-3):
-                    raise InputError(f"this summary has the step {dt:g}, but the chunk has {own:g}")
-            part = with_times(source(chunk, dt, t, self.time_unit, self.missing, is_part=True))
-            values, mask, step, times = part.recording
-            ends = ends_of(part)
-            shift = self._shift_for(ends, part.unit)
-            if shift and times is not None:
-                times = times + shift
-            self._native.extend((values, mask, step, times), threads, report)
-            notes = few_notes(self._notes + part.notes) if part.notes else self._notes
-            return self._adopt(self._native, part.unit, notes, joined(self._ends, ends, shift))
+            part = adapt(chunk, dt, t, force, unit, sampling["missing"], sampling["period"], True)
+            ends = self._ends
+            if part.clock is not None:
+                part = with_times(part)
+                own = ends_of(part)
+                if (shift := self._shift_for(own, part.unit)) and part.t is not None:
+                    part = part._replace(t=part.t + shift)
+                ends = joined(ends, own, shift)
+            self._native.extend(part.recording, threads, report)
+            self.time_unit, self._ends = part.unit, ends
+            if part.notes:
+                self._notes = few_notes(self._notes + part.notes)
+            return self
+
+    def _check_step(self, chunk: Any) -> None:
+        if (dt := self.dt) is not None and is_from_file(chunk) and chunk.dt is not None:
+            own = chunk.dt * units_in(chunk.time_unit, self.time_unit)
+            if not math.isclose(own, dt, rel_tol=1e-3):
+                raise InputError(f"this summary has the step {dt:g}, but the chunk has {own:g}")
 
     def concat(self, following: Summary) -> Summary:
         """This piece of a recording followed at once by the next, as a new summary."""
@@ -222,8 +226,9 @@ def _common_unit(first: Summary, second: Summary) -> str | None:
 
 def needs_summary(x: Any) -> bool:
     """Whether the samples of x, or of any recording in it, are out of the core's reach."""
-    recordings = x if is_several(x) else (x,)
-    return any(isinstance(one, Summary) or is_dask(one) for one in recordings)
+    if type(x) is np.ndarray:
+        return False
+    return any(map(needs_summary, x)) if is_several(x) else isinstance(x, Summary) or is_dask(x)
 
 
 def summarize(
@@ -231,6 +236,7 @@ def summarize(
     dt: float | None = None,
     *,
     t: Any = None,
+    force: Any = None,
     lag: int | None = None,
     period: float | None = None,
     missing: float | None = None,
@@ -243,37 +249,60 @@ def summarize(
     A Dask array is summarized where its chunks live.
     """
     sampling = sampling_options(lag, missing, period_of(x, period))
-    if isinstance(x, Summary):
-        own = x._snapshot()
-        if lag == 1 and own.lag is None:  # Joined to a summary of lag 1, it takes that lag.
-            own = Summary(own.dt, lag=1, period=own.period, missing=own.missing).concat(own)
-        _check_agrees(own, t, dt=dt, time_unit=time_unit, **sampling)
-        return own
-    if is_several(x) and needs_summary(x):
-        settings: dict[str, Any] = sampling | {
-            "time_unit": time_unit,
-            "threads": threads,
-            "progress": progress,
-        }
-        each = (summarize(one, step, t=at, **settings) for one, step, at in with_clocks(x, dt, t))
-        return functools.reduce(operator.add, each)
     with Progress("summarize", progress) as report:
-        if is_dask(x):
-            return _of_dask(x, dt, t, time_unit, sampling, report, 0)
-        parts = [with_times(part) for part in sources(x, dt, t, time_unit, missing, is_part=True)]
-        recordings, unit, notes = gather(parts)
-        native = _core.summarize(recordings, sampling, threads, report)
+        return pool(x, dt, t, force, time_unit, sampling, threads, report)
+
+
+def pool(
+    x: Any,
+    dt: Any,
+    t: Any,
+    force: Any,
+    unit: str | None,
+    sampling: dict[str, Any],
+    threads: int | None,
+    report: Progress,
+) -> Summary:
+    """The summary of whatever `summarize` takes."""
+    if isinstance(x, Summary):
+        return _agreeing_copy(x, dt, t, force, unit, sampling)
+    if is_dask(x):
+        return _of_dask(x, dt, t, force, unit, sampling, report, 0)
+    if needs_summary(x):
+        each = (pool(*one, unit, sampling, threads, report) for one in for_each(x, dt, t, force))
+        return functools.reduce(operator.add, each)
+    parts = sources(x, dt, t, unit, sampling["missing"], force, sampling["period"], is_part=True)
+    parts = [*map(with_times, parts)]
+    recordings, unit, notes = gather(parts)
+    native = _core.summarize(recordings, sampling, threads, report)
     ends = joined(ends_of(parts[0]), ends_of(parts[-1])) if native.dt() is None else ()
     return _made(native, unit, notes, ends)
 
 
 def _of_dask(
-    x: Any, dt: Any, t: Any, unit: str | None, sampling: Any, report: Any, first_sample: int
+    x: Any,
+    dt: Any,
+    t: Any,
+    force: Any,
+    unit: str | None,
+    sampling: dict[str, Any],
+    report: Progress,
+    first_sample: int,
 ) -> Summary:
     from driftgp._pooling.dask_arrays import summarize_chunks
 
-    empty = functools.partial(_empty_piece, dt, sampling)
-    return summarize_chunks(x, dt, t, unit, empty, report, first_sample)
+    check_shape(x.shape)
+    check_one_clock(dt, t)
+    if t is None and dt is None:
+        raise InputError("the step is missing: give dt, or the times t")
+    if t is not None:  # The first stamps set one unit for all chunks.
+        t = t if is_dask(t) else as_stamps(t)
+        first = np.asarray(t[:1000]) if np.isfinite(t.size) else np.empty(0)
+        unit = adapt(np.empty(len(first)), None, first, None, unit).unit
+    start = functools.partial(_empty_piece, dt, sampling, unit)
+    if start(first_sample).lag is None and np.isnan(x.size):  # Bad arguments fail before any work.
+        x = x.copy().compute_chunk_sizes()  # The longer lags start at fixed places in the whole.
+    return summarize_chunks(x, t, force, start, first_sample, report)
 
 
 def _empty_piece(dt: Any, sampling: dict[str, Any], unit: str | None, first_sample: int) -> Summary:
@@ -282,13 +311,21 @@ def _empty_piece(dt: Any, sampling: dict[str, Any], unit: str | None, first_samp
     return _made(_core.Summary(step, sampling, first_sample), unit, (), ())
 
 
-def _check_agrees(summary: Summary, t: Any, **given: Any) -> None:
+def _agreeing_copy(
+    summary: Summary, dt: Any, t: Any, force: Any, unit: str | None, sampling: dict[str, Any]
+) -> Summary:
     if t is not None:
         raise InputError("a Summary carries its own times; leave out t")
-    given["dt"], given["time_unit"] = step_in(given["dt"], given["time_unit"])
+    if force is not None:
+        raise InputError("a Summary carries its own force; pass force to summarize or extend")
+    summary = own = summary._snapshot()
+    if sampling["lag"] == 1 and own.lag is None:  # Joined to a summary of lag 1, it takes that lag.
+        summary = Summary(own.dt, lag=1, period=own.period, missing=own.missing).concat(own)
+    given = dict(zip(("dt", "time_unit"), step_in(dt, unit), strict=True)) | sampling
     for name, value in given.items():
         if value is not None and value != getattr(summary, name):
             raise InputError(
                 f"this Summary was made with {name}={getattr(summary, name)!r}, not {value!r}; "
                 f"pass {name} to summarize instead"
             )
+    return summary

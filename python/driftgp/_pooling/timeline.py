@@ -19,7 +19,7 @@ from driftgp._times.units import units_in
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from driftgp._inputs.recordings import Source
+    from driftgp._inputs.source import Source
 
 
 class End(NamedTuple):
@@ -35,17 +35,16 @@ class End(NamedTuple):
 
 def with_times(source: Source) -> Source:
     """Spells out the times of a regular clock, since the next piece's may differ from it."""
-    values, mask, dt, _ = source.recording
-    if source.clock is None or dt is None:
+    if source.clock is None or source.dt is None:
         return source
-    times = np.arange(len(values), dtype=np.float64)
-    times *= dt
-    return source._replace(recording=(values, mask, None, times))
+    times = np.arange(len(source.values), dtype=np.float64)
+    times *= source.dt
+    return source._replace(dt=None, t=times)
 
 
 def ends_of(source: Source) -> tuple[End, ...]:
     """The first and last sample of a source `with_times`; none if it has no times."""
-    clock, times = source.clock, source.recording[3]
+    clock, times = source.clock, source.t
     if clock is None or times is None or not len(times):
         return ()
     some = clock.stamps[:1000]

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftgp._errors import InputError
-from driftgp._times.calendars import CALENDAR_NOTES, find_calendar
+from driftgp._times.calendars import CALENDAR_NOTES, find_calendar, skips_weekends, without_weekends
 from driftgp._times.clock import REVERSED, Clock, no_indices
-from driftgp._times.stamps import as_stamps, count_seconds
+from driftgp._times.stamps import as_stamps, count_seconds, elapsed
 from driftgp._times.ticks import (
     Indices,
     Ticks,
@@ -25,6 +25,7 @@ from driftgp._times.ticks import (
 from driftgp._times.units import natural_unit, seconds_in, unit_name, units_in, with_unit
 
 MOST_REPEATS = 0.05  # the share of irregular samples that may be dropped for sharing a stamp
+_FEWEST_TELLING_STAMPS = 64  # fewer cannot show that a clock is regular but rounded
 
 
 def resolve_times(
@@ -97,6 +98,21 @@ def resolve_times(
     else:
         clock = _irregular(clock, counts, scale, repeats, where)
     return replace(clock, notes=(*notes, *_notes(clock, ticks, scale, where)))
+
+
+def resolve_part(stamps: NDArray[Any], *, unit: str | None) -> Clock:
+    """The same for a chunk, or one recording of several: a few stamps are taken as they stand."""
+    if not len(stamps):
+        return Clock(None, np.empty(0), unit, stamps=stamps)
+    few = len(stamps) < _FEWEST_TELLING_STAMPS and (stamps[1:] > stamps[:-1]).all()
+    if not few or (stamps.dtype.kind == "M" and skips_weekends(stamps)):
+        return resolve_times(stamps, unit=unit)
+    if stamps.dtype.kind in "mM" and unit is None:
+        unit = resolve_times(stamps).unit if len(stamps) > 1 else "second"
+    times = elapsed(stamps, stamps[0], unit)
+    if stamps.dtype.kind == "M" and unit == "business day":
+        times = np.cumsum(without_weekends(np.diff(times, prepend=0)))
+    return Clock(None, times, unit, stamps=stamps)
 
 
 def _check_order(

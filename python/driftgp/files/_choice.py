@@ -27,6 +27,8 @@ class Choice:
     values: list[int]
     #: None, one, a date with its time of day and zone, or year, month, day ...
     times: list[int] = field(default_factory=list)
+    #: None or one. It is loaded beside the values, so that it follows them.
+    force: list[int] = field(default_factory=list)
     #: Columns that tell recordings apart, and those that would show the table to mix series.
     tracks: list[int] = field(default_factory=list)
     suspects: list[int] = field(default_factory=list)
@@ -39,13 +41,18 @@ class Choice:
     track: Any = None
 
 
-def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, age: bool) -> Choice:
+def choose(
+    table: Table, column: Any, time: Any, track: Any, force: Any, dt: float | None, age: bool
+) -> Choice:
     """The columns to load. Whatever the user did not say is noted on the table."""
     if not (columns := table.columns):
         raise InputError("it has no columns")
     choice = Choice(_find_all(table, column, "column"), _find_all(table, time, "time"), age=age)
     choice.track, choice.as_matrix = track, isinstance(column, list | tuple)
-    free = [k for k in range(len(columns)) if k not in choice.values + choice.times]
+    choice.force = _find_all(table, force, "force")
+    if len(choice.force) > 1 or {*choice.force} & {*choice.values, *choice.times}:
+        table.refuse("the force must be one column, other than the values and the times")
+    free = [k for k in range(len(columns)) if k not in choice.values + choice.times + choice.force]
     if track in ("rows", "columns"):
         choice.shape = "rows" if (track == "rows") != table.turned else "columns"
     elif track in (None, "any"):
@@ -55,7 +62,7 @@ def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, a
             choice.tracks = []  # as in a table of times and counts of "cell"
     elif track != "none":
         choice.tracks = _find_all(table, track, "track")
-    if not choice.values and choice.shape == "long" and _holds_months(columns):
+    if not choice.values + choice.force and choice.shape == "long" and _holds_months(columns):
         table.notes.append("Each row is a year, and was read as its twelve months.")
         return Choice(list(range(1, 13)), [0], shape="months")
     free = [k for k in free if k not in choice.tracks and not columns[k].aside]
@@ -65,11 +72,13 @@ def choose(table: Table, column: Any, time: Any, track: Any, dt: float | None, a
     if not choice.values:
         free = [k for k in free if k not in choice.times + finer]
         _choose_values(table, choice, free, dt)
+    if choice.force and choice.shape != "long":
+        raise InputError("`force=` needs a table with a row for each sample")
     if choice.shape == "rows":
         if column is not None or time is not None:
             raise InputError("with a recording in each row, leave out `column=` and `time=`")
         return Choice([], shape="rows", age=age)
-    for k in choice.values:
+    for k in choice.values + choice.force:
         if columns[k].kind not in ("number", "missing"):
             table.refuse(f"{table.label(k)} does not hold real numbers")
     if len(choice.times) == 1:

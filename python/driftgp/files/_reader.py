@@ -11,9 +11,11 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any, Literal
 
+import numpy as np
+
 from driftgp._errors import InputError, ModelWarning
 from driftgp._inputs.arrays import is_table
-from driftgp._inputs.recordings import step_in
+from driftgp._inputs.options import step_in
 from driftgp._support.progress import Progress, ProgressOption
 from driftgp._support.threads import thread_count
 from driftgp.files import _cells
@@ -24,6 +26,10 @@ from driftgp.files._recording import Recording
 from driftgp.files._samples import Samples
 from driftgp.files._table import NOT_TEXT, Request
 
+MEANING_OF_KT = (
+    "the thermal energy in the same unit: 2.494 for kJ/mol or 0.5962 for kcal/mol at 300 K, or 1 "
+    "for kT itself"
+)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -33,6 +39,8 @@ def read(
     *,
     track: str | int | Sequence[str | int] | None = None,
     time: str | int | None = None,
+    force: str | int | None = None,
+    kT: float | None = None,
     dt: float | None = None,
     rate: float | None = None,
     time_unit: str | None = None,
@@ -57,6 +65,9 @@ def read(
             "columns" makes each a recording, "any" finds out which, and "none" means that there
             is only one.
         time: The column of times. A single column of dates, or one named as time, is found.
+        force: The column of a known applied force, which `fit` then takes from the result.
+        kT: The thermal energy, in the unit of that force times that of x. It is 2.494 kJ/mol or
+            0.5962 kcal/mol at 300 K, and 1 for a force that is in kT already.
         dt: The step between rows, or between frames where a column counts them.
         rate: Rows per unit of time (per second, by default), in place of `dt`.
         time_unit: The unit to measure dates in, or the name of what plain numbers count.
@@ -80,10 +91,12 @@ def read(
         raise InputError("give only one of `dt=` and `rate=`")
     if isinstance(column, list | tuple) and not column:
         raise InputError("`column=` is an empty list")
+    if force is not None and kT is None:
+        raise InputError(f"`force=` needs `kT=`, {MEANING_OF_KT}")
+    if force is None and kT is not None:
+        raise InputError("`kT=` only scales a force; name its column with `force=`")
     dt, time_unit = step_in(dt, time_unit)
-    for name, value in (("dt", dt), ("rate", rate)):
-        if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
-            raise InputError(f"`{name}=` must be a positive number, not {value!r}")
+    check_positive(dt=dt, rate=rate, kT=kT)
     if rate is not None:
         dt, time_unit = 1 / float(rate), time_unit or "second"
     delimiter = _DELIMITER_NAMES.get(str(delimiter), delimiter)
@@ -93,12 +106,15 @@ def read(
         request = Request(*options, thread_count(threads), report)
         try:
             table = open_table(path, request, stack)
-            choice = choose(table, column, time, track, dt, age)
+            choice = choose(table, column, time, track, force, dt, age)
             samples = Samples(table, choice)
             rows, recording = len(samples.x), assemble(samples, dt, time_unit)
         except InputError as error:
             message = f"{source_name(path)}: {_explained(str(error), encoding)}"
             raise InputError(message) from error.__cause__
+    if kT is not None:
+        x, applied = recording.x[:, :-1], np.divide(recording.x[:, -1], kT, dtype=np.float64)
+        recording = replace(recording, x=x if choice.as_matrix else x[:, 0], force=applied)
     chosen = [table.columns[k] for k in choice.values] if choice.shape == "long" else []
     periods = tuple(each.period for each in chosen) or (None,)
     names = tuple(each.name or None for each in chosen) or (None,)
@@ -117,6 +133,12 @@ def read(
         message = "\n".join(f"{source_name(path)}: {each}" for each in recording.warnings)
         warnings.warn(message, ModelWarning, stacklevel=2)
     return recording
+
+
+def check_positive(**given: Any) -> None:
+    for name, value in given.items():
+        if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
+            raise InputError(f"`{name}=` must be a positive number, not {value!r}")
 
 
 def _explained(message: str, encoding: str | None) -> str:

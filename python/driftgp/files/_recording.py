@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from driftgp._inputs.forces import HarmonicBias
 from driftgp._times.clock import Clock
 
 
@@ -45,6 +46,8 @@ class Recording:
     #: The label of each recording and where it starts in `x`, if there are several.
     tracks: NDArray[Any] | None = None
     starts: NDArray[np.intp] | None = field(default=None, repr=False)
+    #: A known applied force, in kT per unit of x, which `fit` takes.
+    force: NDArray[np.float64] | HarmonicBias | None = None
 
     @property
     def period(self) -> float | None:
@@ -55,4 +58,5 @@ class Recording:
         starts = [0] if self.starts is None else self.starts.tolist()
         for start, stop in zip(starts, [*(each - 1 for each in starts[1:]), None], strict=True):
             x, t = self.x[start:stop], None if self.t is None else self.t[start:stop]
-            yield replace(self, x=x, t=t, rows=len(x), tracks=None, starts=None)
+            force = self.force[start:stop] if isinstance(self.force, np.ndarray) else self.force
+            yield replace(self, x=x, t=t, force=force, rows=len(x), tracks=None, starts=None)

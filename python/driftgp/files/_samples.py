@@ -32,8 +32,9 @@ class Samples:
             self._from_rows()
         else:
             labels = choice.tracks + choice.suspects
-            loaded = iter(table.load(choice.values + choice.times, labels))
-            values, times = ([next(loaded) for _ in ks] for ks in (choice.values, choice.times))
+            numbers = choice.values + choice.force
+            loaded = iter(table.load(numbers + choice.times, labels))
+            values, times = ([next(loaded) for _ in ks] for ks in (numbers, choice.times))
             if not len(values[0]):
                 raise InputError("it has no rows")
             if times:
@@ -47,7 +48,9 @@ class Samples:
             else:
                 self._from_long(values, dict(zip(labels, loaded, strict=True)))
         self.x: NDArray[Any] = _without(self.x, [*map(approximately, table.request.missing)])
-        if _is_empty(self.x):
+        if choice.force and _is_empty(self.x[:, -1]):
+            table.refuse(f"{table.label(*choice.force)} has no values")
+        if _is_empty(self.x[:, :-1] if choice.force else self.x):
             table.refuse(f"{table.label(*choice.values[:1]) or 'it'} has no values")
 
     def keep(self, kept: NDArray[np.bool_]) -> None:
@@ -66,7 +69,7 @@ class Samples:
         table, choice, self.x = self.table, self.choice, values[0]
         if any(len(each) != len(self.x) for each in values):
             table.refuse("the chosen columns differ in length")
-        if choice.as_matrix:
+        if choice.as_matrix or choice.force:
             self.x = spooled(map(np.column_stack, zip(*map(chunks, values), strict=True)))
         usable = {k: c for k, c in labels.items() if len(c) == len(self.x) and not _is_empty(c)}
         if choice.track not in (None, "any") and (unusable := labels.keys() - usable.keys()):
