@@ -34,12 +34,14 @@ struct LagEstimate {
 };
 
 /// What the data alone says of the curves, before any prior, linearised about the fit. The unknowns
-/// are a at the K points `x`, then log b² there. With u their departure from the fitted curves, a
-/// row (j, r) of 2K + 1 numbers says that r - j · u is standard normal, apart from all other rows.
+/// u are the departures from the fitted curves of a at the K points `x`, and of log b² there; then
+/// any number of nuisances, such as errors of the sensor's model, each standard normal beforehand.
+/// Equations r = J u + e, with independent standard normal e, are kept as the lower triangle of
+/// [J r]ᵀ [J r], row after row. Both matrices have the same size.
 struct Evidence {
-  std::vector<double> x{};          ///< Empty if the fit keeps none.
-  std::vector<double> drift{};      ///< The rows that measure a,
-  std::vector<double> diffusion{};  ///< and those that measure b. Both are row-major.
+  std::vector<double> x{};          ///< Increasing. Empty if the fit keeps none.
+  std::vector<double> drift{};      ///< Of the equations that measure a,
+  std::vector<double> diffusion{};  ///< and of those that measure b.
 };
 
 struct Fit {

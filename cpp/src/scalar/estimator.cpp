@@ -61,13 +61,26 @@ void add_longer_rungs(Scaled& data, const Noise& noise, const LagChoice& choice,
   }
 }
 
+/// Adds an unknown, just before the residual, that acts as this change of the parameters does.
+void add_nuisance(Normal& normal, const VectorXd& change) {
+  const Index last = normal.rows() - 1;
+  normal.conservativeResize(last + 2, last + 2);
+  normal.col(last + 1).head(last + 1) = normal.col(last).head(last + 1);
+  normal.col(last).head(last + 1) = normal.topLeftCorner(last + 1, change.size()) * change;
+  normal.row(last + 1) = normal.row(last);
+  normal.row(last) = change.transpose() * normal.topRows(change.size());
+}
+
 /// Lets the bands reach what the other lags show: a factor on both a and b², at a fixed landscape.
 void doubt_time_scale(Solution& solution, double spread, const Options& options) {
   if (spread == 0 || std::holds_alternative<double>(options.diffusion)) return;
   const Index size = solution.parameters.size() / 2;
+  VectorXd faster(2 * size);
+  faster << spread * solution.parameters.head(size), VectorXd::Constant(size, spread);
   solution.factor.conservativeResize(Eigen::NoChange, solution.factor.cols() + 1);
-  solution.factor.rightCols<1>() << spread * solution.parameters.head(size),
-      VectorXd::Constant(size, spread);
+  solution.factor.rightCols<1>() = faster;
+  add_nuisance(solution.drift_equations, faster);
+  add_nuisance(solution.square_equations, faster);
 }
 
 void report_lags(Fit& fit, const LagChoice& choice, double b) {

@@ -43,6 +43,14 @@ double rough_level(const Problem& problem, const Mesh& mesh) {
   return sum / problem.data.readings.count;
 }
 
+/// The same equations about a point that lies `step` further: r becomes r - J · step.
+Normal recentred(Normal normal, const VectorXd& step) {
+  const Index size = step.size();
+  normal.col(size) -= normal.leftCols(size) * step;
+  normal.row(size) -= step.transpose() * normal.topRows(size);
+  return normal;
+}
+
 class Solver {
  public:
   Solver(const Problem& problem, const Mesh& mesh, bool balanced)
@@ -116,8 +124,7 @@ class Solver {
       const bool converged =
           care > Care::rough &&
           doubt * size < std::clamp(tolerance * (iteration - 6), tolerance, late_tolerance);
-      if (converged) parameters_ = moved(mesh_, parameters_, step, found.joint.covariance);
-      if (converged || is_last) return finish(equations, found, doubt * step, converged, iteration);
+      if (converged || is_last) return finish(equations, found, doubt, converged, iteration);
 
       // Where the steps swing back, the secant through the last two gives the length of this one.
       if (previous.size() > 0) {
@@ -174,8 +181,13 @@ class Solver {
     return std::max(equations.misfit - 5 * error, 1.0);
   }
 
-  Solution finish(const Equations& equations, const Update& found, const VectorXd& next_step,
+  Solution finish(const Equations& equations, const Update& found, double share_left,
                   bool converged, int iterations) {
+    VectorXd shift = -parameters_;
+    if (converged)
+      parameters_ = moved(mesh_, parameters_, found.joint.mean, found.joint.covariance);
+    shift.head(2 * size_) += parameters_.head(2 * size_);
+
     double misfit = excess_misfit(equations);
     // Narrower rows show what the mesh is too coarse for, if there is the data to fill them.
     const int parts = std::min(readings_.count / (200 * readings_.lag * equations.count), 4.0);
@@ -186,7 +198,7 @@ class Solver {
           std::max(misfit, excess_misfit(compare_increments(
                                data_, mesh_, narrow, mesh_.generator(parameters_), conditions_)));
     }
-    const VectorXd last_step = next_step.head(2 * size_);
+    const VectorXd last_step = share_left * found.joint.mean.head(2 * size_);
     const MatrixXd covariance = found.joint.covariance.topLeftCorner(2 * size_, 2 * size_);
     MatrixXd factor = square_root(covariance + last_step * last_step.transpose());
     const ArrayXd errors = (mesh_.spline * factor.bottomRows(size_)).rowwise().norm() / 2;
@@ -207,7 +219,9 @@ class Solver {
             equations.variance_ratio,
             found.freedom,
             converged,
-            iterations};
+            iterations,
+            recentred(equations.drift, shift),
+            recentred(equations.squares, shift)};
   }
 
   const Problem& problem_;

@@ -33,6 +33,8 @@ struct Solution {
   double freedom = 0;         ///< As in Update.
   bool converged = false;
   int iterations = 0;
+  /// The last equations, about `parameters` and about doubts of zero.
+  Normal drift_equations{}, square_equations{};
 };
 
 /// Without `balanced` the drift comes from the mean increments alone.

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "curve/bridge.hpp"
+#include "curve/warp.hpp"
 #include "inference/product.hpp"
 #include "prior/matern.hpp"
 #include "support/interval.hpp"
@@ -118,6 +119,26 @@ double log_likelihood(const Solution& solution, const Problem& problem) {
          (piles / data.stride + count * std::log(data.length)) / readings.lag;
 }
 
+Evidence unscaled_evidence(const Solution& solution, const Scaled& data, const Mesh& mesh) {
+  Evidence evidence;
+  VectorXd units = VectorXd::Ones(solution.drift_equations.rows());
+  for (Index i = 0; i < mesh.knot_count(); ++i) {
+    const double x = from_warped(mesh.frame.warp, mesh.knots[i]);
+    evidence.x.push_back(data.support.low + data.length * x);
+    units[i] = data.duration / (data.length * gain(mesh.frame.warp, x));
+  }
+  const auto lower_triangle = [&](const Normal& normal) {
+    std::vector<double> entries;
+    entries.reserve(units.size() * (units.size() + 1) / 2);
+    for (Index i = 0; i < units.size(); ++i)
+      for (Index j = 0; j <= i; ++j) entries.push_back(normal(j, i) * units[i] * units[j]);
+    return entries;
+  };
+  evidence.drift = lower_triangle(solution.drift_equations);
+  evidence.diffusion = lower_triangle(solution.square_equations);
+  return evidence;
+}
+
 }  // namespace
 
 Options scale_options(Options options, const Scaled& data) {
@@ -177,7 +198,8 @@ Fit unscale(const Solution& solution, const Problem& problem, const Mesh& mesh) 
       .domain = {end(domain.low_wall, mesh.frame.low_wall, 0, mesh.nodes[0]),
                  end(domain.high_wall, mesh.frame.high_wall, 1, mesh.nodes.tail<1>()[0])},
       .low_wall = domain.low_wall,
-      .high_wall = domain.high_wall};
+      .high_wall = domain.high_wall,
+      .evidence = unscaled_evidence(solution, data, mesh)};
 }
 
 }  // namespace driftgp::detail

@@ -28,6 +28,7 @@ enum class Code {
   no_solution,
   rough_drift,
   fine_detail,
+  forced_coarse,
   // Warnings under the paper's schemes.
   diffusion_not_converged,
   ito_not_converged,

@@ -90,6 +90,11 @@ Sentence sentence(Code code) {
               "the drift has more detail than the default scheme can hold, so the curves are those "
               "of the Euler scheme, which needs a short step; if x is a phase, fit the pieces of "
               "the path within each period as a list of recordings"};
+    case forced_coarse:
+      return {"forced_coarse", "",
+              "the windows forget their start within one step, so the free energy and the density "
+              "hold, but b, the size of the drift and all times are only bounds; save samples "
+              "more often"};
 
     case diffusion_not_converged:
       return {"diffusion_not_converged", "",
