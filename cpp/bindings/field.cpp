@@ -1,5 +1,4 @@
 // FieldFit, FieldSummary and fit_field.
-#include "field_structs.hpp"
 #include "plain.hpp"
 #include "tracks.hpp"
 

@@ -16,15 +16,6 @@
 
 namespace driftgp::bindings {
 
-template <class T>
-concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
-template <class T>
-concept Vector = std::same_as<T, std::vector<typename T::value_type>>;
-template <class T>
-concept Table = std::same_as<T, std::vector<Bin>>;
-template <class T>
-concept Named = std::same_as<T, std::map<std::string, typename T::mapped_type>>;
-
 [[noreturn]] inline void refuse_value(py::handle value, const char* name,
                                       const std::string& expected) {
   const auto shown = py::module_::import("reprlib").attr("repr")(value).cast<std::string>();

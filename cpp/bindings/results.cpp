@@ -79,7 +79,10 @@ py::object field_of(const Fit& fit, const std::string& wanted) {
 
 }  // namespace
 
+void bind_storage(py::module_& module);
+
 void bind_results(py::module_& module) {
+  bind_storage(module);
   bind_curve(module);
   module.def("worded", [](py::handle remark, py::handle spelling) {
     return worded(decode<Remark>(remark, "the remark"), [&](auto term, auto value) {

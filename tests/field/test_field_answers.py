@@ -188,7 +188,7 @@ def test_fields_and_summaries_are_saved_whole(field, long, tmp_path):
 
 @pytest.mark.parametrize("part", ["drift", "log_variance", "support", "drift_terms", "names"])
 def test_a_damaged_field_is_refused(field, part):
-    header = field.__getstate__()
+    header = {"version": 2, "kind": "FieldFit", "state": field._state()}
     header["state"][part] = header["state"][part][:1]
     with pytest.raises(ValueError, match=r"does not agree|each column"):
         object.__new__(driftgp.FieldFit).__setstate__(header)

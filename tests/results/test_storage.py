@@ -5,7 +5,10 @@ import io
 import json
 import os
 import pickle
+import subprocess
+import sys
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -80,38 +83,58 @@ def test_a_restored_summary_goes_on_identically(round_trip):
 
 
 def layout(value, path=""):
-    """The path of each key in a header, and of each field in its record arrays."""
-    if isinstance(value, np.ndarray):
-        return {f"{path}/{name}" for name in value.dtype.names or ()}
+    """The path of each key in a header."""
     if isinstance(value, list):
         return {key for item in value for key in layout(item, path)}
     items = value.items() if isinstance(value, dict) else ()
     return {key for name, it in items for key in (f"{path}/{name}", *layout(it, f"{path}/{name}"))}
 
 
-def stored_header(path):
-    with np.load(path) as archive:
-        return json.loads(
-            archive["driftgp.json"],
-            object_hook=lambda entry: archive[entry["$array"]] if "$array" in entry else entry,
-        )
+def parts_of(path):
+    """The version, the header and the arrays of a file, read without driftgp."""
+    first, body = path.read_bytes().split(b"\n", 1)
+    name, version, checksum = first.split()
+    assert (name, int(checksum)) == (b"driftgp", zlib.crc32(body))
+    header, arrays = body.split(b"\n", 1)
+    return int(version), json.loads(header), arrays
 
 
-def stored_layout(path):
-    header = stored_header(path)
-    return header["version"], layout(header["state"])
+def sealed(body, version=3):
+    return b"driftgp %d %d\n" % (version, zlib.crc32(body)) + body
 
 
-@pytest.mark.parametrize("name", ["kolmogorov", "summary"])
-def test_the_keys_of_version_2_are_still_written_and_are_documented(name, tmp_path):
-    """If this fails, raise the version. The kept files are never written again."""
-    kept = KEPT / f"{name}-2.driftgp"
-    driftgp.load(kept).save(tmp_path / "again")
-    version, keys = stored_layout(kept)
-    assert stored_layout(tmp_path / "again") == (version, keys)
-    keys = {key for key in keys if "/values/" not in key}  # Each remark names its own.
-    page = (KEPT.parents[1] / "docs" / "saved-files.md").read_text(encoding="utf-8")
-    assert [key for key in keys if f"`{key.rpartition('/')[2]}`" not in page] == []
+def rewritten(path, folder, change):
+    _, header, arrays = parts_of(path)
+    change(header)
+    (folder / "changed").write_bytes(sealed(json.dumps(header).encode() + b"\n" + arrays))
+    return folder / "changed"
+
+
+def test_the_file_is_laid_out_as_documented(saved):
+    _, header, arrays = parts_of(saved)
+    fit, state = driftgp.load(saved), header["state"]
+    first, count = state["bins"]["$array"]
+    assert np.frombuffer(arrays, "<f8", count, 8 * first).tobytes() == fit.bins.tobytes()
+    assert (header["kind"], state["longest_step"]) == ("Fit", "Infinity")
+    assert state["log_likelihood"] == fit.log_likelihood
+
+
+def test_any_path_and_any_note_are_kept(tmp_path):
+    summary = driftgp.summarize(X[:100], 0.25, time_unit="ms")
+    summary._notes = ('"Δt"\n\0 🧪', "\udcff.csv")
+    summary.save(tmp_path / "größe 測定")
+    loaded = driftgp.load(tmp_path / "größe 測定")
+    assert (loaded.time_unit, loaded._notes) == (summary.time_unit, (summary._notes[0], "?.csv"))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i8", "m8[ms]", "M8[ns]"])
+def test_the_stamps_of_a_summary_are_kept_exactly(round_trip, dtype):
+    t = (np.arange(200) * 3 + (2**60 + 1 if dtype[0] in "iM" else 7)).astype(dtype)
+    restored = round_trip(driftgp.summarize(X[:200], t=t))
+    assert [(end.stamp.dtype, end.stamp[0]) for end in restored._ends] == [
+        (t.dtype, t[0]),
+        (t.dtype, t[-1]),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -168,36 +191,26 @@ def test_a_summary_of_version_1_keeps_its_lag_beside_a_new_one():
         assert driftgp.fit(both).report.increments == 29_998
 
 
-@pytest.mark.parametrize("name", ["kolmogorov", "summary"])
-def test_a_pickle_of_version_1_loads_as_its_file_does(name):
-    path = KEPT / f"{name}-1.driftgp"
+@pytest.mark.parametrize("name", ["kolmogorov-1", "summary-1", "kolmogorov-2", "summary-2"])
+def test_an_old_pickle_loads_as_its_file_does(name):
+    path = KEPT / f"{name}.driftgp"
     loaded = driftgp.load(path)
     unpickled = object.__new__(type(loaded))
-    unpickled.__setstate__(stored_header(path))
+    with np.load(path) as archive:
+        header = json.loads(
+            archive["driftgp.json"],
+            object_hook=lambda entry: archive[entry["$array"]] if "$array" in entry else entry,
+        )
+    unpickled.__setstate__(header)
     assert pickle.dumps(unpickled) == pickle.dumps(loaded)
 
 
-def rewritten(path, folder, change=lambda header: None, members=()):
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(folder / "changed", "w") as new:
-        header = json.loads(old.read("driftgp.json"))
-        change(header)
-        contents = {name: old.read(name) for name in old.namelist()}
-        for name, content in (
-            contents | {"driftgp.json": json.dumps(header)} | dict(members)
-        ).items():
-            new.writestr(name, content)
-    return folder / "changed"
-
-
-def test_newer_files_and_pickles_are_refused(saved, tmp_path, monkeypatch):
-    newer = rewritten(saved, tmp_path, lambda header: header.update(version=3, state=None))
-    with pytest.raises(InputError, match=r"version 3.*upgrade"):
-        driftgp.load(newer)
-    with monkeypatch.context() as future:
-        future.setattr(driftgp._results.storage, "VERSION", 3)
-        pickled = pickle.dumps(driftgp.load(saved))
-    with pytest.raises(InputError, match="version 3"):
-        pickle.loads(pickled)
+def test_newer_files_and_pickles_are_refused(saved, tmp_path):
+    (tmp_path / "newer").write_bytes(sealed(b"anything", version=4))
+    with pytest.raises(InputError, match=r"version 4.*upgrade"):
+        driftgp.load(tmp_path / "newer")
+    with pytest.raises(InputError, match="pickle has format version 4"):
+        pickle.loads(pickle.dumps(driftgp.load(saved)).replace(b"driftgp 3", b"driftgp 4"))
 
 
 def test_foreign_files_are_refused(tmp_path):
@@ -212,7 +225,8 @@ def test_foreign_files_are_refused(tmp_path):
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(st.data())
 def test_damage_is_refused_or_harmless(saved, data):
-    content, damaged = bytearray(saved.read_bytes()), saved.with_name("damaged")
+    whole = data.draw(st.sampled_from([saved, KEPT / "ito15-1.driftgp"]))
+    content, damaged = bytearray(whole.read_bytes()), saved.with_name("damaged")
     at = data.draw(st.integers(0, len(content) - 1))
     damaged.write_bytes(content[:at])
     with pytest.raises(InputError, match="truncated"):
@@ -221,20 +235,23 @@ def test_damage_is_refused_or_harmless(saved, data):
     content[at] ^= 1 << data.draw(st.integers(0, 7))
     damaged.write_bytes(content)
     with contextlib.suppress(InputError):
-        assert answers(driftgp.load(damaged)) == answers(driftgp.load(saved))
+        assert answers(driftgp.load(damaged)) == answers(driftgp.load(whole))
 
 
 def test_inconsistent_content_is_refused(saved, tmp_path):
     for change in (
         lambda header: header["state"].pop("lag"),
         lambda header: header["state"].update(scheme=3),
-        lambda header: header["state"]["drift"].update(mean=[1.0]),
+        lambda header: header["state"].update(lag=2**32 + 1),
+        lambda header: header["state"].update(step=-1),
+        lambda header: header["state"]["drift"].update(mean={"$array": [0, 1]}),
+        lambda header: header["state"].update(bins={"$array": [0, 8]}),
         lambda header: header.update(kind="Path"),
-        lambda header: header.update(version=0),
-        lambda header: header["state"].update(time_unit=3),
-        lambda header: header["state"].update(missing="x"),
-        lambda header: header["state"].update(notes="a note"),
-        lambda header: header["state"].update(notes=[1]),
+        lambda header: header.update(kind="Summary"),
+        lambda header: header["labels"].update(time_unit=3),
+        lambda header: header["labels"].update(missing="x"),
+        lambda header: header["labels"].update(notes="a note"),
+        lambda header: header["labels"].update(notes=[1]),
     ):
         with pytest.raises(InputError, match="damaged"):
             driftgp.load(rewritten(saved, tmp_path, change))
@@ -244,43 +261,79 @@ def test_inconsistent_content_is_refused(saved, tmp_path):
     "change",
     [
         lambda ends: ends.pop(),
-        lambda ends: ends[0].update(stamp=1.0),
+        lambda ends: ends[0].update(type="O"),
         lambda ends: ends[0].update(time="noon"),
         lambda ends: ends[1].update(coarse_step=[]),
     ],
 )
 def test_inconsistent_ends_of_a_summary_are_refused(tmp_path, change):
     driftgp.summarize(SERIES[:100]).save(tmp_path / "summary")
-    path = rewritten(tmp_path / "summary", tmp_path, lambda header: change(header["state"]["ends"]))
+    path = rewritten(
+        tmp_path / "summary", tmp_path, lambda header: change(header["labels"]["ends"])
+    )
     with pytest.raises(InputError, match="damaged"):
         driftgp.load(path)
 
 
-def test_loading_runs_no_code(saved, tmp_path):
+def test_a_small_file_cannot_fill_the_memory_or_the_stack(saved, tmp_path):
+    everything = len(parts_of(saved)[2]) // 8
+    for place in ([0, 2**61], [2**64 - 1, 2], [everything, 1], [0, everything]):
+        lie = {"knots": {"$array": place}}
+        path = rewritten(saved, tmp_path, lambda it, lie=lie: it["state"]["drift"].update(lie))
+        with pytest.raises(InputError, match="does not fit"):
+            driftgp.load(path)
+    path.write_bytes(sealed(b'{"kind":' + b"[" * 300_000 + b"]" * 300_000 + b"}\n"))
+    with pytest.raises(InputError, match="damaged"):
+        driftgp.load(path)
+
+
+def test_loading_an_old_file_runs_no_code(tmp_path):
     class Trap:
         def __reduce__(self):
             return Path.touch, (tmp_path / "ran",)
 
     array = io.BytesIO()
     np.save(array, np.array([Trap()]))
+    with (
+        zipfile.ZipFile(KEPT / "ito15-1.driftgp") as old,
+        zipfile.ZipFile(tmp_path / "trap", "w") as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, array.getvalue() if name == "0.npy" else old.read(name))
     with pytest.raises(InputError, match="damaged"):
-        driftgp.load(rewritten(saved, tmp_path, members={"0.npy": array.getvalue()}))
+        driftgp.load(tmp_path / "trap")
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_failed_save_leaves_the_old_file(saved, tmp_path, monkeypatch):
-    def full_disk(descriptor):
-        raise OSError("no space left")
-
+def test_a_failed_save_leaves_the_old_file(saved, tmp_path):
+    resource = pytest.importorskip("resource")
     fit, path = driftgp.load(saved), tmp_path / "fit"
     path.write_text("old")
     with pytest.raises(FileNotFoundError, match="absent"):
         fit.save(tmp_path / "absent" / "fit")
-    monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(OSError, match="no space"):
+    with pytest.raises(IsADirectoryError):
+        fit.save(tmp_path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            fit.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    path.chmod(0o444)
+    with pytest.raises(PermissionError):
         fit.save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout")
+def test_saving_to_standard_output_adds_to_it(saved, tmp_path):
+    (tmp_path / "log").write_bytes(b"before")
+    program = f"import driftgp; driftgp.load({str(saved)!r}).save('/dev/stdout')"
+    with (tmp_path / "log").open("ab") as log:
+        subprocess.run([sys.executable, "-c", program], stdout=log, check=True)
+    assert (tmp_path / "log").read_bytes() == b"before" + saved.read_bytes()
 
 
 def test_saving_keeps_links_and_permissions(saved, tmp_path):

@@ -1,8 +1,10 @@
-"""Brings the state of a file or pickle of format version 1 up to version 2."""
+"""Format versions 1 and 2, which only Python wrote: ZIP archives of JSON and .npy arrays."""
 
 from __future__ import annotations
 
+import io
 import math
+import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +14,9 @@ if TYPE_CHECKING:
 
     from numpy.typing import NDArray
 
+_HEADER = "driftgp.json"
+_HEADER_NAME_AT = 30  # ZIP puts the name of its first member here
+_KINDS = ("Fit", "Summary", "FieldFit", "FieldSummary")
 _COLUMNS = (
     *("kind", "step_class", "count", "time", "x", "q", "p"),
     *("xx", "xq", "qq", "qp", "step", "sq"),
@@ -20,8 +25,41 @@ _UNLINKED, _END, _START, _JUMP = 1, 2, 3, 128
 _NEIGHBOURS = 256  # that each end of a summary keeps, where version 1 kept `lag`
 
 
+def is_archive(name: str) -> bool:
+    if not os.path.isfile(name):  # noqa: PTH113, as importing pathlib would slow the import
+        return False
+    with open(name, "rb") as file:  # noqa: PTH123
+        start = file.read(_HEADER_NAME_AT + len(_HEADER))
+    return start[:2] in (b"P", b"PK") and _HEADER.encode().startswith(start[_HEADER_NAME_AT:])
+
+
+def read_archive(name: str) -> tuple[str, dict[str, Any]]:
+    """The kind of result in it, and its state."""
+    import json
+    from zipfile import ZIP_STORED, ZipFile
+
+    with ZipFile(name) as archive:
+        unread = {member.filename: member for member in archive.infolist()}
+
+        def take(member: str) -> bytes:
+            """Once each and uncompressed, so that a small file cannot fill the memory."""
+            if unread[member].compress_type != ZIP_STORED:
+                raise ValueError(f"{member} is compressed")
+            return archive.read(unread.pop(member))
+
+        def fetch(entry: dict[str, Any]) -> Any:
+            if "$array" not in entry:
+                return entry
+            return np.load(io.BytesIO(take(entry["$array"])), allow_pickle=False)
+
+        header = json.loads(take(_HEADER), object_hook=fetch)
+    return header["kind"], upgraded(header)
+
+
 def upgraded(header: dict[str, Any]) -> dict[str, Any]:
     """The state under a header, as the present version has it."""
+    if header["version"] not in (1, 2) or header["kind"] not in _KINDS:
+        raise ValueError("its version or its kind is unknown")
     state: dict[str, Any] = header["state"]
     if header["kind"] != "Fit":
         return state if header["version"] > 1 else _summary(state)
