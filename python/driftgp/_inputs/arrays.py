@@ -183,7 +183,7 @@ def points(xs: Any, name: str = "xs") -> Doubles:
 
 def seed_of(seed: Seed) -> int:
     """The 64-bit seed that the core takes."""
-    if seed is None or isinstance(seed, np.random.Generator):
+    if seed is None or is_instance(seed, "numpy.random", "Generator"):
         return int(np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
         raise InputError(

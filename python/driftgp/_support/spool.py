@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterable
 from typing import IO, Any
 
@@ -33,7 +32,7 @@ class Spool:
             if rows:
                 self._memory[: self._size] = kept
             else:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `array`)
+                self._file = _temporary_file()  # closed by `array`
                 self._file.write(kept.view(np.uint8).data)
         if self._file is None:
             self._memory[self._size : size] = values
@@ -51,6 +50,12 @@ class Spool:
             return np.memmap(file, self._memory.dtype, "r+", shape=shape)
 
 
+def _temporary_file() -> IO[bytes]:
+    import tempfile
+
+    return tempfile.TemporaryFile()
+
+
 def spooled(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
     """A copy of the parts, end to end."""
     spool = Spool()
@@ -63,5 +68,5 @@ def allocate(size: int, dtype: np.dtype[Any]) -> NDArray[Any]:
     """An empty array, mapped from a temporary file if it is long."""
     if size * dtype.itemsize <= MEMORY_LIMIT:
         return np.empty(size, dtype)
-    with tempfile.TemporaryFile() as file:
+    with _temporary_file() as file:
         return np.memmap(file, dtype, "w+", shape=size)

@@ -20,7 +20,7 @@ def as_stamps(t: Any) -> NDArray[Any]:
         t = getattr(t, "dt", t).tz_convert(None)
     elif str(dtype).startswith("period"):
         t = getattr(t, "dt", t).to_timestamp()
-    if isinstance(t, np.ma.MaskedArray) and t.mask.any():
+    if isinstance(t, np.ndarray) and hasattr(t, "mask") and t.mask.any():
         raise InputError(f"t is masked at position {np.argmax(t.mask)}; every sample needs a time")
     try:
         stamps = np.asarray(t)

@@ -55,6 +55,7 @@ _DAY_FORMS = {  # for strptime. %1 and %2 are the day and the month, in an order
     rf"\d{{4}}([-/. ]){_NAME}\1{_D}": r"%Y\1%b\1%d",
     rf"\d{{4}}([-/. ]){_NAME}": r"%Y\1%b",
 }
+_FLAGS = re.IGNORECASE | re.ASCII
 _WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*(\.?,? +)"
 _TIME = (
     r"(?:(?P<gap>[T_:]|,? +)(?P<h>[01]?\d|2[0-4])"
@@ -95,7 +96,8 @@ def date_form(cell: str) -> DateForm | None:
     weekday = re.match(_WEEKDAY, cell)
     moment = cell[weekday.end() :] if weekday else cell
     for pattern, day in _DAY_FORMS.items():
-        match = re.fullmatch(pattern + _TIME, moment, re.I | re.ASCII)
+        # With the time, each pattern takes a millisecond to compile.
+        match = re.match(pattern, moment, _FLAGS) and re.fullmatch(pattern + _TIME, moment, _FLAGS)
         if not match or (match["gap"] == ":" and "%b" not in day):
             continue
         form = (f"%a{weekday[1]}" if weekday else "") + match.expand(day)

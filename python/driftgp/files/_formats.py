@@ -9,7 +9,6 @@ import importlib
 import os
 import re
 import sys
-import zipfile
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
@@ -88,9 +87,10 @@ def open_table(source: Any, request: Request, stack: ExitStack) -> Table:
 
 
 def _unpacked(stream: IO[bytes], suffix: str, stack: ExitStack) -> Any:
+    library = importlib.import_module(_COMPRESSED[suffix])
     if suffix != ".zip":
-        return stack.enter_context(importlib.import_module(_COMPRESSED[suffix]).open(stream))
-    archive = stack.enter_context(zipfile.ZipFile(stream))
+        return stack.enter_context(library.open(stream))
+    archive = stack.enter_context(library.ZipFile(stream))
     names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX|(^|/)\.", name)]
     if len(names) != 1:
         raise InputError(f"it holds {len(names)} files, not one; unpack it first")

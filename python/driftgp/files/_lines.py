@@ -34,18 +34,9 @@ def blocks_of(stream: IO[Any], encoding: str | None) -> Iterator[bytes]:
     A last line without its line feed is a block of its own.
     """
     with blaming_the_file():
-        first, rest = stream.read(BLOCK_BYTES), b""
-        pieces: Any = chain([first], iter(lambda: stream.read(BLOCK_BYTES), first[:0]))
-        if encoding and isinstance(first, str):
-            raise InputError("this stream is already text; leave out `encoding=`")
-        if encoding:
-            pieces = codecs.iterdecode(pieces, encoding, "replace")
-        elif not isinstance(first, str):
-            pieces, _ = webencodings.iter_decode(pieces, "utf-8")  # honours a byte-order mark
-        for text in map(io.IncrementalNewlineDecoder(None, translate=True).decode, pieces):
-            for mark in _INVISIBLE:
-                text = text.replace(mark, "") if mark in text else text
-            block = rest + text.encode(errors="backslashreplace")
+        rest = b""
+        for piece in _pieces_of(stream, encoding):
+            block = rest + piece
             cut = _outside_quotes(block, block.rfind(b"\n") + 1)
             if len(rest := block[cut:]) > _LONGEST_LINE:
                 raise InputError("a line is over 16 MB long; the samples must run down a column")
@@ -53,6 +44,27 @@ def blocks_of(stream: IO[Any], encoding: str | None) -> Iterator[bytes]:
                 yield block[:cut]
         if rest:
             yield rest.removesuffix(b"\n") + b"\n"
+
+
+def _pieces_of(stream: IO[Any], encoding: str | None) -> Iterator[bytes]:
+    """As UTF-8, with line feeds and without invisible marks."""
+    first = stream.read(BLOCK_BYTES)
+    if encoding and isinstance(first, str):
+        raise InputError("this stream is already text; leave out `encoding=`")
+    marked = webencodings.IncrementalDecoder("utf-8")  # honours a byte-order mark
+    decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else marked
+    newlines, was_plain = io.IncrementalNewlineDecoder(None, translate=True), False
+    for piece in chain([first], iter(lambda: stream.read(BLOCK_BYTES), first[:0]), [first[:0]]):
+        is_utf8 = marked.encoding is webencodings.UTF8
+        plain = is_utf8 and piece.isascii() and b"\r" not in piece and b"\x1a" not in piece
+        if plain and was_plain:  # Then neither decoder holds a part of it.
+            yield piece
+            continue
+        text = piece if isinstance(piece, str) else decoder.decode(piece, final=not piece)
+        text, was_plain = newlines.decode(text), plain
+        for mark in _INVISIBLE:
+            text = text.replace(mark, "") if mark in text else text
+        yield text.encode(errors="backslashreplace")
 
 
 def squeezed(block: bytes) -> bytes:
