@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 import warnings
@@ -16,6 +17,7 @@ from driftgp.cli import _options
 from driftgp.cli._messages import tell
 
 FAILED, INTERRUPTED = 1, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # more than the imports of a command make
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -36,8 +38,10 @@ def driftgp() -> None:
 
 
 @driftgp.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.argument("files", metavar="FILE...", nargs=-1)
 @_options.reading
+@_options.force
+@_options.umbrellas
 @click.option(
     "--together",
     is_flag=True,
@@ -46,12 +50,13 @@ def driftgp() -> None:
 @_options.model
 @_options.outputs("the curves and their 95% bands")
 @click.option("--save", metavar="PATH", help="Save the fit, for driftgp.load.")
-def fit(files: tuple[str, ...], **options: Any) -> int:
+def fit(files: tuple[str, ...], umbrellas: str | None, per_radian: bool, **options: Any) -> int:
     """Fit files, and print each fit, its equilibria and its diagnosis.
 
     FILE is text, a spreadsheet, .parquet, .npy, .npz, .mat, .h5, .nc, .tdms, .edf or .wav, or - for
     standard input. With several files, each output's name gets that of its file: in place of
-    {name}, or else before its ending.
+    {name}, or else before its ending. Under a known force, the curves are those without it, and
+    come with the free energy.
 
     \b
     Examples:
@@ -62,10 +67,20 @@ def fit(files: tuple[str, ...], **options: Any) -> int:
       driftgp fit COLVAR --column psi
       driftgp fit trials/*.npy --rate 1000 --out 'curves/{name}.csv'
       driftgp fit trials/*.npy --rate 1000 --together --json
+      driftgp fit abf*.traj --together -c z --force fa_z --kT 0.596 --dt 0.002
+      driftgp fit --umbrellas metadata.txt --kT 0.596 --out profile.csv
+      driftgp fit run*.xvg --umbrellas centres.dat --kT 2.494 --per-radian
     """
-    from driftgp.cli._fit import run
+    if umbrellas is None and not files:
+        raise click.UsageError("Missing argument 'FILE...'.")
+    if umbrellas is None and per_radian:
+        raise click.UsageError("--per-radian is for the springs of --umbrellas")
+    from driftgp.cli._fit import run, run_umbrellas
 
-    return 0 if run(files, _options.settings(options)) else FAILED
+    settings = _options.settings(options)
+    if umbrellas is None:
+        return 0 if run(files, settings) else FAILED
+    return 0 if run_umbrellas(umbrellas, files, per_radian, settings) else FAILED
 
 
 @driftgp.command()
@@ -79,6 +94,7 @@ def fit(files: tuple[str, ...], **options: Any) -> int:
     help="Samples from one window to the next.  [default: a quarter of a window]",
 )
 @_options.reading
+@_options.force
 @_options.model
 @_options.outputs("a row for each window")
 def windows(file: str, window: int | None, step: int | None, **options: Any) -> int:
@@ -165,6 +181,9 @@ def demo(output: str) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Runs the command line. A user's mistake ends in a message, never in a traceback."""
+    if arguments is None:  # The process is ours. Searching its modules for garbage takes 30 ms.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -2,35 +2,68 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, TypeAlias
 
 import click
+import numpy as np
 
 from driftgp._errors import InputError
-from driftgp._results.display import describe_fit
+from driftgp._results.display import describe_fit, with_band
+from driftgp._results.fit import Fit
 from driftgp._results.remarks import Remark
 from driftgp.cli import _outputs
 from driftgp.cli._analysis import Analysis, analyses
 from driftgp.cli._messages import advice, tell, wording
 from driftgp.cli._options import Settings
+from driftgp.files import read_umbrellas
 from driftgp.files._formats import source_name
 from driftgp.files._table import printable
+
+Columns: TypeAlias = dict[str, Any]
+
+_FREE_ENERGY = ("free_energy", "free_energy_low", "free_energy_high")
+_PRINTED_EVERY = 10  # rows of the table
+
+
+def run_umbrellas(path: str, files: Sequence[str], per_radian: bool, settings: Settings) -> bool:
+    """Fits the windows of a list as recordings of one system."""
+    if settings.reading["force"] is not None:
+        raise click.UsageError("give only one of --force and --umbrellas")
+    for option, target in settings.targets.items():
+        (named,) = _outputs.per_file(target, ["together"])
+        _outputs.check_targets([(option, named)], [path, *files])
+    windows = read_umbrellas(
+        path,
+        files,
+        per_radian=per_radian,
+        period=settings.model["period"],
+        **settings.reading,
+        threads=settings.threads,
+        progress=False,
+    )
+    by_file = {str(window.source): window for window in windows}
+    return run([*by_file], replace(settings, together=True, windows=by_file))
 
 
 def run(files: Sequence[str], settings: Settings) -> bool:
     """Whether every file was fitted, and its outputs written."""
     if files.count("-") > 1:
         raise click.UsageError("standard input can be read only once")
-    if settings.together and len(files) == 1:  # then the recordings are in the file
+    if (
+        settings.together and len(files) == 1 and not settings.reading["force"]
+    ):  # then the recordings are in the file
         settings.reading["track"] = settings.reading["track"] or "any"
     groups = [files] if settings.together else [[file] for file in files]
     names = ["together"] if settings.together else files
     paths = {option: _outputs.per_file(path, names) for option, path in settings.targets.items()}
     _outputs.check_targets([(option, path) for option in paths for path in paths[option]], files)
 
-    documents, all_fitted, all_written = [], True, True
+    forced = bool(settings.windows) or settings.reading["force"] is not None
+    documents: list[dict[str, Any]] = []
+    all_fitted, all_written = True, True
     for k, analysis in enumerate(analyses(groups, settings)):
         if isinstance(analysis, InputError):
             tell("error", analysis)
@@ -38,17 +71,20 @@ def run(files: Sequence[str], settings: Settings) -> bool:
             documents.append({"file": groups[k][0], "error": wording(analysis)})
             continue
         _tell_remarks(analysis, settings.quiet, name_file=len(files) > 1)
+        table = _table(analysis.fit, forced, settings.threads)
         try:
-            _write(analysis, {option: paths[option][k] for option in paths}, settings.threads)
+            _write(
+                analysis, table, {option: paths[option][k] for option in paths}, settings.threads
+            )
         except BrokenPipeError:
             raise
         except OSError as error:
             tell("error", error)
             all_written = False
         if settings.json:
-            documents.append(_document(analysis))
+            documents.append(_document(analysis) | {"forced": forced, "curves": table})
         elif settings.targets.get("--out") != "-":
-            click.echo("\n" * (k > 0) + _text(analysis))
+            click.echo("\n" * (k > 0) + _text(analysis, table))
     if settings.json and (all_fitted or len(groups) > 1):
         _outputs.print_json(documents if len(groups) > 1 else documents[0])
     return all_fitted and all_written
@@ -56,8 +92,12 @@ def run(files: Sequence[str], settings: Settings) -> bool:
 
 def _tell_remarks(analysis: Analysis, quiet: bool, name_file: bool) -> None:
     for kind, remarks in (("note", [] if quiet else analysis.notes), ("warning", analysis.losses)):
+        counts = Counter(remark for _, remark in dict.fromkeys(remarks))
         for file, remark in remarks:
-            tell(kind, remark, source_name(file) if name_file else None)
+            if counts[remark] < max(len(analysis.files), 2):
+                tell(kind, remark, source_name(file) if name_file else None)
+            elif file == analysis.files[0]:
+                tell(kind, remark, "every file")
     report = analysis.fit.report
     about = source_name(analysis.files[0]) if name_file and len(analysis.files) == 1 else None
     for note in [] if quiet else _core_notes(analysis):
@@ -73,9 +113,19 @@ def _core_notes(analysis: Analysis) -> list[Remark]:
     return [note for note in analysis.fit.report.notes if isinstance(note, Remark)]
 
 
-def _write(analysis: Analysis, paths: dict[str, str], threads: int | None) -> None:
+def _table(result: Fit, forced: bool, threads: int | None) -> Columns:
+    """The curves and, under a force, the free energy in kT above its lowest point."""
+    table = result.table()
+    if forced:
+        band = result.potential(table["x"], 0.95, threads=threads)
+        shifted = np.subtract(band, np.nanmin(band.value))
+        table |= zip(_FREE_ENERGY, shifted, strict=True)
+    return table
+
+
+def _write(analysis: Analysis, table: Columns, paths: dict[str, str], threads: int | None) -> None:
     if "--out" in paths:
-        _outputs.write_table(paths["--out"], analysis.fit.table())
+        _outputs.write_table(paths["--out"], table)
     if "--save" in paths:
         analysis.fit.save(paths["--save"])
     if "--plot" in paths:
@@ -85,13 +135,20 @@ def _write(analysis: Analysis, paths: dict[str, str], threads: int | None) -> No
         )
 
 
-def _text(analysis: Analysis) -> str:
+def _text(analysis: Analysis, table: Columns) -> str:
     lines = [*analysis.headlines, describe_fit(analysis.fit)._replace(remarks=[]).text()]
     lines.append("Equilibria" if analysis.equilibria else "Equilibria: none that the data supports")
     for point in analysis.equilibria:
         lines += [f"  {point}", *(f"    {warning}" for warning in point.warnings)]
-    diagnosis = analysis.diagnosis
-    lines.append(f"No diagnosis: {diagnosis}" if isinstance(diagnosis, str) else advice(diagnosis))
+    if _FREE_ENERGY[0] in table:
+        lines.append("Free energy in kT, with its 95% band")
+        rows = np.column_stack([table[name] for name in ("x", *_FREE_ENERGY)])
+        shown = rows[_PRINTED_EVERY // 2 :: _PRINTED_EVERY]
+        lines += [f"  x = {x:<10.5g} {with_band(*band)}" for x, *band in shown]
+    elif isinstance(analysis.diagnosis, str):
+        lines.append(f"No diagnosis: {analysis.diagnosis}")
+    else:
+        lines.append(advice(analysis.diagnosis))
     return "\n".join(lines)
 
 
@@ -118,5 +175,4 @@ def _document(analysis: Analysis) -> dict[str, Any]:
         "warnings": [*(wording(loss) for _, loss in analysis.losses), *result.report.warnings],
         "equilibria": [asdict(point) for point in analysis.equilibria],
         "diagnosis": None if isinstance(diagnosis, str) else diagnosis.to_dict(),
-        "curves": result.table(),
     }

@@ -5,13 +5,16 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from driftgp._inputs.options import Matern
+
+if TYPE_CHECKING:
+    from driftgp.files import Recording
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -85,6 +88,29 @@ reading = _all(
         "--column", "-c", metavar="COLUMN", help="The values: a name, or a position from 1."
     ),
     table_layout,
+)
+
+force = _all(
+    click.option(
+        "--force", metavar="COLUMN", help="A known applied force, whose effect is taken out."
+    ),
+    _positive_option(
+        "--kT",
+        "--kt",
+        "kT",
+        help="In the force's or springs' unit of energy: 2.494 kJ/mol or 0.5962 kcal/mol at 300 K.",
+    ),
+)
+umbrellas = _all(
+    click.option(
+        "--umbrellas",
+        metavar="LIST",
+        help="Fit umbrella windows together. Each line of LIST holds a file, its centre and its "
+        "spring, as for WHAM; or only the last two, for each FILE.",
+    ),
+    click.option(
+        "--per-radian", is_flag=True, help="x is in degrees, but the springs are per rad^2."
+    ),
 )
 
 _sensor = _all(
@@ -192,6 +218,7 @@ class Settings:
     together: bool
     json: bool
     quiet: bool
+    windows: dict[str, Recording] = field(default_factory=dict)  # of --umbrellas, by their files
 
 
 def _as_typed(columns: str | tuple[str, ...] | None) -> Any:
@@ -218,7 +245,7 @@ def settings(options: dict[str, Any]) -> Settings:
         model[f"{prefix}kernel"] = Matern(**given) if given else None
     for_read = inspect.signature(read).parameters.keys() & options.keys() - {"threads"}
     reading: dict[str, Any] = {name: options[name] for name in for_read} | {"copy": False}
-    for name in reading.keys() & {"column", "time", "track"}:
+    for name in reading.keys() & {"column", "time", "track", "force"}:
         reading[name] = _as_typed(reading[name])
     if options["track"] in ((), ("rows",), ("columns",), ("any",), ("none",)):
         reading["track"] = next(iter(options["track"]), None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from driftgp._errors import InputError
+from driftgp._inputs.forces import HarmonicBias
 from driftgp._support.progress import ProgressOption
 from driftgp._times.units import with_unit
 from driftgp.cli._options import Settings
@@ -16,7 +17,9 @@ from driftgp.files._table import printable
 def read_timed(
     file: str, settings: Settings, threads: int | None, progress: ProgressOption
 ) -> Recording:
-    recording = read(file, **settings.reading, threads=threads, progress=progress)
+    recording = settings.windows.get(file) or read(
+        file, **settings.reading, threads=threads, progress=progress
+    )
     if recording.dt is None and recording.t is None:
         raise InputError(
             f"{source_name(file)}: it has no times; give the step with `dt=` or `rate=`"
@@ -31,10 +34,14 @@ def headline(file: str, recording: Recording) -> str:
     if recording.tracks is not None:
         of += f" in {len(recording.tracks):,} recordings"
     clock = f"step {with_unit(recording.dt, unit)}" if recording.dt else "irregular times"
-    return f"{source_name(file)}: {recording.rows:,} {counted}{of}, {clock}"
+    bias = (
+        f", centre {recording.force.centre:g}" if isinstance(recording.force, HarmonicBias) else ""
+    )
+    return f"{source_name(file)}: {recording.rows:,} {counted}{of}, {clock}{bias}"
 
 
 def facts(file: str, recording: Recording) -> dict[str, Any]:
+    bias = vars(recording.force) if isinstance(recording.force, HarmonicBias) else {}
     return {
         "file": file,
         "column": recording.name,
@@ -42,4 +49,5 @@ def facts(file: str, recording: Recording) -> dict[str, Any]:
         "recordings": 1 if recording.tracks is None else len(recording.tracks),
         "dt": recording.dt,
         "bad_lines": recording.bad_lines,
+        **bias,
     }

@@ -6,5 +6,6 @@ sample to a row, and `_assembly` puts the samples on their clock.
 
 from driftgp.files._reader import read
 from driftgp.files._recording import Recording
+from driftgp.files._umbrellas import read_umbrellas
 
-__all__ = ["Recording", "read"]
+__all__ = ["Recording", "read", "read_umbrellas"]

@@ -22,6 +22,10 @@ class Typed(str):
     """A column as it was typed on a command line, where 2 may be a name or a position."""
 
 
+class SeveralColumns(InputError):
+    """Nothing shows which of them holds the values, or the times."""
+
+
 @dataclass
 class Choice:
     values: list[int]
@@ -188,7 +192,8 @@ def _choose_values(table: Table, choice: Choice, free: list[int], dt: float | No
         advice = "" if timed else ", and any times with `time=`"
         if len(numeric) > 4 and not choice.tracks:
             advice += ", or set `track=` to rows or columns if each is a recording"
-        table.refuse(f"several columns could hold the values; choose with `column=`{advice}")
+        reason = f"several columns could hold the values; choose with `column=`{advice}"
+        table.refuse(reason, SeveralColumns)
     elif choice.shape == "long" and len(columns) > 1:
         table.notes.append(f"The values are {table.label(numeric[0])}.")
     choice.values = numeric
@@ -239,4 +244,4 @@ def _check_rows_in_order(table: Table, choice: Choice, free: list[int], dt: floa
             table.notes.append(f"The rows were taken in order, as {unknown}.")
     others = [k for k in free if columns[k].kind == "number" and k not in choice.values]
     if others and not has_step and not choice.tracks:
-        table.refuse("choose the times with `time=`, or give `dt=` or `rate=`")
+        table.refuse("choose the times with `time=`, or give `dt=` or `rate=`", SeveralColumns)

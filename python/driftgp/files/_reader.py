@@ -111,7 +111,7 @@ def read(
             rows, recording = len(samples.x), assemble(samples, dt, time_unit)
         except InputError as error:
             message = f"{source_name(path)}: {_explained(str(error), encoding)}"
-            raise InputError(message) from error.__cause__
+            raise type(error)(message) from error.__cause__
     if kT is not None:
         x, applied = recording.x[:, :-1], np.divide(recording.x[:, -1], kT, dtype=np.float64)
         recording = replace(recording, x=x if choice.as_matrix else x[:, 0], force=applied)
@@ -125,6 +125,7 @@ def read(
         warnings=tuple(_explained(each, encoding) for each in table.warnings),
         bad_lines=tuple(table.bad_lines),
         rows=rows,
+        source=source_name(path),
         name=names[0],
         names=names,
         periods=periods,

@@ -48,6 +48,8 @@ class Recording:
     starts: NDArray[np.intp] | None = field(default=None, repr=False)
     #: A known applied force, in kT per unit of x, which `fit` takes.
     force: NDArray[np.float64] | HarmonicBias | None = None
+    #: The name of its file.
+    source: str | None = None
 
     @property
     def period(self) -> float | None:

@@ -102,7 +102,7 @@ class Table(ABC):
         names = {k: printable(self.columns[k].name) for k in indices}
         return " with ".join(f"column {k + 1}" + f" ({v})" * bool(v) for k, v in names.items())
 
-    def refuse(self, problem: str) -> NoReturn:
+    def refuse(self, problem: str, kind: type[InputError] = InputError) -> NoReturn:
         """Raises the problem, with the columns and a few values of each."""
         shown = self.columns[:_MOST_LISTED]
         width = max(len(printable(column.name)) for column in shown)
@@ -112,7 +112,7 @@ class Table(ABC):
             lines.append(f"{k:>4}  {printable(column.name):<{width}}  {cells}")
         if more := len(self.columns) - len(shown):
             lines.append(f"      and {more:,} more")
-        raise InputError("\n".join(lines))
+        raise kind("\n".join(lines))
 
 
 def too_many(lost: int, total: int) -> bool:
