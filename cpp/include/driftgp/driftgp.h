@@ -1,4 +1,5 @@
 /* The C interface of driftgp, for C and for the foreign-function interfaces of other languages.
+ * driftgp_answers.h has what follows from a fit, and driftgp_field.h has several variables.
  *
  * Errors. A function that can fail returns a status, after which driftgp_last_error() says why.
  * Nothing is thrown, printed or aborted, and a handle that could not be made is set to NULL.
@@ -26,7 +27,8 @@ typedef enum {
   DRIFTGP_OK,
   DRIFTGP_INPUT_ERROR,
   DRIFTGP_OUT_OF_MEMORY,
-  DRIFTGP_INTERNAL_ERROR
+  DRIFTGP_INTERNAL_ERROR,
+  DRIFTGP_FILE_ERROR /* A file cannot be read or written. A damaged one is an input error. */
 } driftgp_status;
 
 enum { DRIFTGP_KOLMOGOROV, DRIFTGP_EULER, DRIFTGP_ITO15 };
@@ -55,6 +57,17 @@ typedef struct {
   double exposure; /* The share of each step over which the sensor averages, or NaN if unknown. */
 } driftgp_options;
 
+/* The n samples x, which are dt apart if t is NULL, and otherwise at the n times t. */
+typedef struct {
+  const double* x;
+  size_t n;
+  double dt;
+  const double* t;
+  /* A known applied force in kT per unit of x. `forces` is 0 for none, 1 for a constant, or n. */
+  const double* force;
+  size_t forces;
+} driftgp_recording;
+
 typedef struct {
   driftgp_matern kernel; /* The most probable prior of a. */
   double measurement_noise;
@@ -79,6 +92,9 @@ void driftgp_default_options(driftgp_options* options);
  * NaN is a gap, and so separates independent recordings. */
 driftgp_status driftgp_fit_samples(const double* x, size_t n, double dt, const double* t,
                                    const driftgp_options* options, driftgp_fit** fit);
+/* Fits `count` independent recordings of one system together. */
+driftgp_status driftgp_fit_recordings(const driftgp_recording* recordings, size_t count,
+                                      const driftgp_options* options, driftgp_fit** fit);
 driftgp_status driftgp_fit_summary(const driftgp_summary* summary, const driftgp_options* options,
                                    driftgp_fit** fit);
 driftgp_status driftgp_fit_report(const driftgp_fit* fit, driftgp_report* report);
@@ -96,7 +112,19 @@ driftgp_status driftgp_summary_new(double dt, const driftgp_options* options,
 /* Continues the recording. t is NULL unless dt was NaN. */
 driftgp_status driftgp_summary_extend(driftgp_summary* summary, const double* x, size_t n,
                                       const double* t);
+/* The same under a known force, as in a driftgp_recording. Every chunk has one, or none has. */
+driftgp_status driftgp_summary_extend_forced(driftgp_summary* summary, const double* x, size_t n,
+                                             const double* t, const double* force, size_t forces);
 void driftgp_summary_free(driftgp_summary* summary);
+
+/* The files that Python and C++ read and write. Paths are UTF-8. A file appears whole or not at
+ * all. Of the options, loading uses only the threads. */
+driftgp_status driftgp_fit_save(const driftgp_fit* fit, const char* path);
+driftgp_status driftgp_fit_load(const char* path, const driftgp_options* options,
+                                driftgp_fit** fit);
+driftgp_status driftgp_summary_save(const driftgp_summary* summary, const char* path);
+driftgp_status driftgp_summary_load(const char* path, const driftgp_options* options,
+                                    driftgp_summary** summary);
 
 #ifdef __cplusplus
 }

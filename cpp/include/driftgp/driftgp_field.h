@@ -6,7 +6,7 @@
 #ifndef DRIFTGP_FIELD_H
 #define DRIFTGP_FIELD_H
 
-#include "driftgp/driftgp.h"
+#include "driftgp/driftgp_answers.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -74,11 +74,33 @@ driftgp_status driftgp_field_simulate(const driftgp_field* field, size_t n, doub
                                       double* path);
 void driftgp_field_free(driftgp_field* field);
 
+/* The results of field_answers.hpp and diagnose.hpp, read as driftgp_answers.h describes. */
+
+/* A list of FieldEquilibrium: "x", "std", "real", "imaginary", "kind", "stable", "probability".
+ * `inputs` has a value for each input, the time included, or is NULL without any. */
+driftgp_status driftgp_field_equilibria(const driftgp_field* field, const double* inputs,
+                                        double min_probability, uint64_t seed,
+                                        driftgp_answer** answer);
+/* A FieldFormula: "drift.terms.count", "drift.terms.powers", "drift.terms.coefficient", ... */
+driftgp_status driftgp_field_formula(const driftgp_field* field, driftgp_answer** answer);
+/* A Diagnosis: "findings.kind", "findings.message", "findings.advice", ... */
+driftgp_status driftgp_field_diagnose(const driftgp_field* field, const double* samples,
+                                      size_t rows, driftgp_answer** answer);
+
 driftgp_status driftgp_field_summary_new(const driftgp_field_options* options,
                                          driftgp_field_summary** summary);
 driftgp_status driftgp_field_summary_extend(driftgp_field_summary* summary, const double* samples,
                                             size_t rows);
 void driftgp_field_summary_free(driftgp_field_summary* summary);
+
+/* Files, as in driftgp.h. Of the options, which may be NULL, loading uses the threads and, for a
+ * summary, the measurement noise and the exposure. */
+driftgp_status driftgp_field_save(const driftgp_field* field, const char* path);
+driftgp_status driftgp_field_load(const char* path, const driftgp_field_options* options,
+                                  driftgp_field** field);
+driftgp_status driftgp_field_summary_save(const driftgp_field_summary* summary, const char* path);
+driftgp_status driftgp_field_summary_load(const char* path, const driftgp_field_options* options,
+                                          driftgp_field_summary** summary);
 
 #ifdef __cplusplus
 }

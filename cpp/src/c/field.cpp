@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "c/status.hpp"
+#include "c/columns.hpp"
 #include "driftgp/driftgp_field.h"
 #include "driftgp/field_answers.hpp"
 #include "field/windows.hpp"
@@ -13,19 +13,29 @@ using namespace detail::c;
 struct driftgp_field {
   FieldFit fit;
   int threads;
-  std::string warnings{};
+  Labels labels{};
+  std::string warnings = lines_of(fit.report.warnings);
 };
 
 struct driftgp_field_summary {
   FieldSummary summary;
   FieldOptions options;
   int threads;
+  Labels labels{};
 };
 
 namespace {
 
 static_assert(DRIFTGP_MOST_COORDINATES == most_coordinates);
 static_assert(DRIFTGP_FIELD_COVARIANCE == static_cast<int>(Quantity::covariance));
+
+FieldOptions known_sensor(const driftgp_field_options& given, int variables) {
+  const std::span noise(given.measurement_noise, variables);
+  FieldOptions known{.exposure = if_set(given.exposure)};
+  if (std::ranges::any_of(noise, [](double each) { return !std::isnan(each); }))
+    known.measurement_noise.assign(noise.begin(), noise.end());
+  return known;
+}
 
 driftgp_field_summary empty_summary(const driftgp_field_options* options) {
   const driftgp_field_options& given = required(options, "the options");
@@ -39,11 +49,7 @@ driftgp_field_summary empty_summary(const driftgp_field_options* options) {
   if (given.lag != 0) sampling.lag = given.lag;
   detail::field::check_field_sampling(sampling);  // The counts index the arrays.
   sampling.periods.assign(given.periods, given.periods + given.variables + given.inputs);
-  const std::span noise(given.measurement_noise, given.variables);
-  FieldOptions known{.exposure = if_set(given.exposure)};
-  if (std::ranges::any_of(noise, [](double each) { return !std::isnan(each); }))
-    known.measurement_noise.assign(noise.begin(), noise.end());
-  return {FieldSummary(sampling), known, given.threads};
+  return {FieldSummary(sampling), known_sensor(given, given.variables), given.threads};
 }
 
 Track track_of(const double* samples, std::size_t rows, const FieldSampling& sampling) {
@@ -52,12 +58,6 @@ Track track_of(const double* samples, std::size_t rows, const FieldSampling& sam
   for (int i = 0, count = sampling.variables + sampling.inputs; i < count; ++i)
     columns.emplace_back(rows > 0 ? samples + i : samples, rows, count);
   return columns;
-}
-
-driftgp_field* new_field(FieldFit fit, int threads) {
-  std::string warnings;
-  for (const Remark& warning : fit.report.warnings) warnings += warning + '\n';
-  return new driftgp_field{std::move(fit), threads, std::move(warnings)};
 }
 
 }  // namespace
@@ -73,21 +73,19 @@ void driftgp_field_default_options(driftgp_field_options* options) {
 
 driftgp_status driftgp_field_fit(const double* samples, size_t rows,
                                  const driftgp_field_options* options, driftgp_field** field) {
-  return guarded([&] {
-    required(field, "the place for the result") = nullptr;
-    const auto [empty, known, threads] = empty_summary(options);
+  return create(field, [&] {
+    const auto [empty, known, threads, labels] = empty_summary(options);
     const FieldSampling& sampling = empty.state().sampling;
-    *field = new_field(fit_field(track_of(samples, rows, sampling), sampling, known, {threads}),
-                       threads);
+    return driftgp_field{fit_field(track_of(samples, rows, sampling), sampling, known, {threads}),
+                         threads};
   });
 }
 
 driftgp_status driftgp_field_fit_summary(const driftgp_field_summary* handle,
                                          driftgp_field** field) {
-  return guarded([&] {
-    required(field, "the place for the result") = nullptr;
-    const auto& [summary, known, threads] = required(handle, "the summary");
-    *field = new_field(fit_field(summary, known, {threads}), threads);
+  return create(field, [&] {
+    const auto& [summary, known, threads, labels] = required(handle, "the summary");
+    return driftgp_field{fit_field(summary, known, {threads}), threads, labels};
   });
 }
 
@@ -133,12 +131,30 @@ driftgp_status driftgp_field_simulate(const driftgp_field* field, size_t n, doub
 
 void driftgp_field_free(driftgp_field* field) { delete field; }
 
+driftgp_status driftgp_field_equilibria(const driftgp_field* field, const double* inputs,
+                                        double min_probability, uint64_t seed,
+                                        driftgp_answer** answer) {
+  return ask(field, answer, [&](const FieldFit& fit, const Execution& execution) {
+    const auto held = array(inputs, fit.sampling.inputs + fit.sampling.time_input, "the inputs");
+    return field_equilibria(fit, held, min_probability, seed, execution);
+  });
+}
+
+driftgp_status driftgp_field_formula(const driftgp_field* field, driftgp_answer** answer) {
+  return ask(field, answer, field_formula);
+}
+
+driftgp_status driftgp_field_diagnose(const driftgp_field* field, const double* samples,
+                                      size_t rows, driftgp_answer** answer) {
+  return ask(field, answer, [&](const FieldFit& fit, const Execution& execution) {
+    const Track track = track_of(samples, rows, fit.sampling);
+    return diagnose(fit, {&track, 1}, execution);
+  });
+}
+
 driftgp_status driftgp_field_summary_new(const driftgp_field_options* options,
                                          driftgp_field_summary** summary) {
-  return guarded([&] {
-    required(summary, "the place for the result") = nullptr;
-    *summary = new driftgp_field_summary(empty_summary(options));
-  });
+  return create(summary, [&] { return empty_summary(options); });
 }
 
 driftgp_status driftgp_field_summary_extend(driftgp_field_summary* handle, const double* samples,
@@ -150,3 +166,38 @@ driftgp_status driftgp_field_summary_extend(driftgp_field_summary* handle, const
 }
 
 void driftgp_field_summary_free(driftgp_field_summary* summary) { delete summary; }
+
+driftgp_status driftgp_field_save(const driftgp_field* field, const char* path) {
+  return guarded([&] {
+    const driftgp_field& given = required(field, "the field");
+    save(given.fit, to_path(path), given.labels);
+  });
+}
+
+driftgp_status driftgp_field_load(const char* path, const driftgp_field_options* options,
+                                  driftgp_field** field) {
+  return create(field, [&] {
+    const Saved saved = load(to_path(path));
+    return driftgp_field{result_of<FieldFit>(saved), options ? options->threads : 0, saved.labels};
+  });
+}
+
+driftgp_status driftgp_field_summary_save(const driftgp_field_summary* handle, const char* path) {
+  return guarded([&] {
+    const driftgp_field_summary& given = required(handle, "the summary");
+    save(given.summary, to_path(path), given.labels);
+  });
+}
+
+driftgp_status driftgp_field_summary_load(const char* path, const driftgp_field_options* options,
+                                          driftgp_field_summary** summary) {
+  return create(summary, [&] {
+    const Saved saved = load(to_path(path));
+    driftgp_field_summary loaded{result_of<FieldSummary>(saved), {}, 0, saved.labels};
+    if (options) {
+      loaded.options = known_sensor(*options, loaded.summary.state().sampling.variables);
+      loaded.threads = options->threads;
+    }
+    return loaded;
+  });
+}

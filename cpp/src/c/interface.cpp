@@ -2,27 +2,17 @@
 #include <cmath>
 #include <limits>
 
-#include "c/status.hpp"
-#include "driftgp/driftgp.h"
-#include "driftgp/fit.hpp"
-#include "support/message.hpp"
+#include "c/handles.hpp"
 
 using namespace driftgp;
 using namespace detail::c;
 using detail::refuse;
 
-struct driftgp_fit {
-  driftgp_fit(Fit result, int thread_limit) : fit(std::move(result)), threads(thread_limit) {
-    for (const std::string& warning : fit.report.warnings) warnings += warning + '\n';
-  }
-  Fit fit;
-  int threads;
-  std::string warnings;
-};
-
 struct driftgp_summary {
   Summary summary;
   int threads;
+  Labels labels{};
+  double clock_shift = 0;  ///< From the caller's times to those of a summary that Python began.
 };
 
 namespace {
@@ -42,22 +32,6 @@ constexpr driftgp_options defaults{.kernel = {unset, unset, unset},
                                    .period = unset,
                                    .exposure = unset};
 
-/// Sets `*handle` to a new `make(options)`, or to NULL.
-template <class Handle>
-driftgp_status create(Handle** handle, const driftgp_options* options, auto&& make) {
-  return guarded([&] {
-    required(handle, "the place for the result") = nullptr;
-    *handle = new Handle(make(options ? *options : defaults));
-  });
-}
-
-std::span<const double> values(const double* first, std::size_t count) {
-  if (count > 0) required(first, "x");
-  return {first, count};
-}
-
-std::span<const double> times(const double* t, std::size_t count) { return {t, t ? count : 0}; }
-
 std::optional<Matern> to_kernel(const driftgp_matern& kernel) {
   if (std::isnan(kernel.nu) && std::isnan(kernel.lengthscale) && std::isnan(kernel.sigma))
     return {};
@@ -65,7 +39,29 @@ std::optional<Matern> to_kernel(const driftgp_matern& kernel) {
                 if_set(kernel.sigma)};
 }
 
-Options to_options(const driftgp_options& given) {
+/// Dates and durations are no numbers, so times that follow them are on the summary's own clock.
+double clock_shift(const Labels& labels) {
+  if (labels.ends.empty()) return 0;
+  const ClockEnd& last = labels.ends.back();
+  const bool is_number = last.type.find_first_of("mM") == last.type.npos;
+  const double shift = last.time - (last.number + last.ticks);
+  return is_number && std::isfinite(shift) ? shift : 0;
+}
+
+Recording to_recording(const driftgp_recording& given) {
+  const auto& [x, n, dt, t, force, forces] = given;
+  return {array(x, n, "x"),
+          t ? std::nullopt : std::optional(dt),
+          {t, t ? n : 0},
+          array(force, forces, "force")};
+}
+
+}  // namespace
+
+namespace driftgp::detail::c {
+
+Settings to_settings(const driftgp_options* chosen) {
+  const driftgp_options& given = chosen ? *chosen : defaults;
   if (given.scheme < 0 || given.scheme > DRIFTGP_ITO15) refuse("there is no scheme ", given.scheme);
   if (given.method < 0 || given.method > DRIFTGP_IPLS) refuse("there is no method ", given.method);
   Options options{.scheme = static_cast<Scheme>(given.scheme),
@@ -78,15 +74,19 @@ Options to_options(const driftgp_options& given) {
     options.method = static_cast<Method>(given.method - DRIFTGP_KF);
   if (given.constant_diffusion) options.diffusion = Diffusion::constant;
   if (!std::isnan(given.diffusion)) options.diffusion = given.diffusion;
-  return options;
+  const Sampling sampling{given.lag == 0 ? std::nullopt : std::optional(given.lag),
+                          if_set(given.missing), if_set(given.period)};
+  return {options, sampling, given.threads};
 }
 
-Sampling to_sampling(const driftgp_options& given) {
-  return {given.lag == 0 ? std::nullopt : std::optional(given.lag), if_set(given.missing),
-          if_set(given.period)};
+std::vector<Recording> to_recordings(const driftgp_recording* first, std::size_t count) {
+  std::vector<Recording> recordings;
+  for (const auto& each : array(first, count, "the recordings"))
+    recordings.push_back(to_recording(each));
+  return recordings;
 }
 
-}  // namespace
+}  // namespace driftgp::detail::c
 
 const char* driftgp_version() { return DRIFTGP_VERSION; }
 
@@ -98,18 +98,28 @@ void driftgp_default_options(driftgp_options* options) {
 
 driftgp_status driftgp_fit_samples(const double* x, size_t n, double dt, const double* t,
                                    const driftgp_options* options, driftgp_fit** result) {
-  return create(result, options, [&](const driftgp_options& given) {
-    const Recording recording{values(x, n), t ? std::nullopt : std::optional(dt), times(t, n)};
-    return driftgp_fit(fit(recording, to_options(given), to_sampling(given), {given.threads}),
-                       given.threads);
+  const driftgp_recording recording{x, n, dt, t, nullptr, 0};
+  return driftgp_fit_recordings(&recording, 1, options, result);
+}
+
+driftgp_status driftgp_fit_recordings(const driftgp_recording* recordings, size_t count,
+                                      const driftgp_options* given, driftgp_fit** result) {
+  return create(result, [&] {
+    const auto [options, sampling, threads] = to_settings(given);
+    return driftgp_fit{fit(to_recordings(recordings, count), options, sampling, {threads}),
+                       threads,
+                       {.missing = sampling.missing}};
   });
 }
 
-driftgp_status driftgp_fit_summary(const driftgp_summary* summary, const driftgp_options* options,
+driftgp_status driftgp_fit_summary(const driftgp_summary* handle, const driftgp_options* given,
                                    driftgp_fit** result) {
-  return create(result, options, [&](const driftgp_options& given) {
-    const Summary& pooled = required(summary, "the summary").summary;
-    return driftgp_fit(fit(pooled, to_options(given), {given.threads}), given.threads);
+  return create(result, [&] {
+    const Summary& summary = required(handle, "the summary").summary;
+    const Settings settings = to_settings(given);
+    const Labels labels{handle->labels.time_unit, handle->labels.notes, summary.sampling().missing};
+    return driftgp_fit{fit(summary, settings.options, {settings.threads}), settings.threads,
+                       labels};
   });
 }
 
@@ -141,7 +151,7 @@ driftgp_status driftgp_fit_evaluate(const driftgp_fit* handle, int which, const 
     const Fit& fit = required(handle, "the fit").fit;
     if (which != DRIFTGP_DRIFT && which != DRIFTGP_DIFFUSION) refuse("there is no curve ", which);
     const Curve& curve = which == DRIFTGP_DRIFT ? fit.drift : fit.diffusion;
-    const auto points = values(x, n);
+    const auto points = array(x, n, "x");
     const Execution execution{handle->threads};
     if (value) curve.value(points, {value, n}, execution);
     if (deviation) curve.std(points, {deviation, n}, execution);
@@ -156,17 +166,60 @@ void driftgp_fit_free(driftgp_fit* fit) { delete fit; }
 
 driftgp_status driftgp_summary_new(double dt, const driftgp_options* options,
                                    driftgp_summary** summary) {
-  return create(summary, options, [&](const driftgp_options& given) {
-    return driftgp_summary{Summary(if_set(dt), to_sampling(given)), given.threads};
+  return create(summary, [&] {
+    const Settings settings = to_settings(options);
+    return driftgp_summary{Summary(if_set(dt), settings.sampling), settings.threads};
   });
 }
 
-driftgp_status driftgp_summary_extend(driftgp_summary* handle, const double* x, size_t n,
+driftgp_status driftgp_summary_extend(driftgp_summary* summary, const double* x, size_t n,
                                       const double* t) {
+  return driftgp_summary_extend_forced(summary, x, n, t, nullptr, 0);
+}
+
+driftgp_status driftgp_summary_extend_forced(driftgp_summary* handle, const double* x, size_t n,
+                                             const double* t, const double* force, size_t forces) {
   return guarded([&] {
-    auto& [summary, threads] = required(handle, "the summary");
-    summary.extend(values(x, n), times(t, n), {threads});
+    Summary& summary = required(handle, "the summary").summary;
+    Recording chunk = to_recording({x, n, unset, t, force, forces});
+    std::vector<double> shifted;
+    if (handle->clock_shift != 0) {
+      for (const double time : chunk.t) shifted.push_back(time + handle->clock_shift);
+      chunk.t = shifted;
+    }
+    summary.extend(chunk.x, chunk.t, {handle->threads}, chunk.force);
   });
 }
 
 void driftgp_summary_free(driftgp_summary* summary) { delete summary; }
+
+driftgp_status driftgp_fit_save(const driftgp_fit* handle, const char* path) {
+  return guarded([&] {
+    const driftgp_fit& given = required(handle, "the fit");
+    save(given.fit, to_path(path), given.labels);
+  });
+}
+
+driftgp_status driftgp_fit_load(const char* path, const driftgp_options* options,
+                                driftgp_fit** fit) {
+  return create(fit, [&] {
+    const Saved saved = load(to_path(path));
+    return driftgp_fit{result_of<Fit>(saved), to_settings(options).threads, saved.labels};
+  });
+}
+
+driftgp_status driftgp_summary_save(const driftgp_summary* handle, const char* path) {
+  return guarded([&] {
+    const driftgp_summary& given = required(handle, "the summary");
+    save(given.summary, to_path(path), given.labels);
+  });
+}
+
+driftgp_status driftgp_summary_load(const char* path, const driftgp_options* options,
+                                    driftgp_summary** summary) {
+  return create(summary, [&] {
+    const Saved saved = load(to_path(path));
+    return driftgp_summary{result_of<Summary>(saved), to_settings(options).threads, saved.labels,
+                           clock_shift(saved.labels)};
+  });
+}
