@@ -8,6 +8,7 @@ import sysconfig
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import driftgp
@@ -76,17 +77,93 @@ def test_examples_report_bad_input(examples, program):
     assert "constant" in done.stderr
 
 
-def test_a_project_in_c_alone_links_the_static_library(installed, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.24)\nproject(only_c C)\nfind_package(driftgp REQUIRED)\n"
-        "add_executable(main main.c)\ntarget_link_libraries(main driftgp::driftgp)\n"
+def project(folder, language, installed, **sources):
+    """Builds a program from each source, in a project that has only this language."""
+    lines = ["cmake_minimum_required(VERSION 3.24)", f"project(user {language})"]
+    lines.append("find_package(driftgp REQUIRED)")
+    for name, source in sources.items():
+        file = name + {"C": ".c", "CXX": ".cpp"}[language]
+        (folder / file).write_text(source, encoding="utf-8")
+        lines += [
+            f"add_executable({name} {file})",
+            f"target_link_libraries({name} driftgp::driftgp)",
+        ]
+    (folder / "CMakeLists.txt").write_text("\n".join(lines))
+    return build(folder, folder / "build", installed)
+
+
+def documented(language):
+    page = (ROOT / "docs/cpp.md").read_text(encoding="utf-8")
+    return re.search(f"```{language}\n(.*?)```", page, re.DOTALL)[1]
+
+
+@pytest.fixture(scope="module")
+def in_c(installed, tmp_path_factory):
+    return project(
+        tmp_path_factory.mktemp("c"),
+        "C",
+        installed,
+        version="#include <driftgp/driftgp.h>\n#include <stdio.h>\n"
+        "int main(void) { puts(driftgp_version()); }\n",
+        relay=Path(__file__).with_name("relay.c").read_text(encoding="utf-8"),
+        page=documented("c"),
     )
-    (tmp_path / "main.c").write_text(
-        "#include <driftgp/driftgp.h>\n#include <stdio.h>\n"
-        "int main(void) { puts(driftgp_version()); }\n"
-    )
-    program = build(tmp_path, tmp_path / "build", installed) / "main"
-    assert subprocess.check_output(program, text=True).strip() == driftgp.__version__
+
+
+def test_a_project_in_c_alone_links_the_static_library(in_c):
+    assert subprocess.check_output(in_c / "version", text=True).strip() == driftgp.__version__
+
+
+def test_the_documented_programs_trade_a_fit_with_python(installed, in_c, tmp_path):
+    in_cpp = project(tmp_path, "CXX", installed, page=documented("cpp"))
+    x = MODELS["ou"].simulate(5000, 0.01)
+    np.savetxt(tmp_path / "samples.txt", x)
+    subprocess.run(in_cpp / "page", cwd=tmp_path, check=True, capture_output=True)
+    fit = driftgp.load(tmp_path / "trap.driftgp")
+    assert fit.drift(0.5) == pytest.approx(driftgp.fit(x, 0.01).drift(0.5), rel=1e-9)
+    printed = subprocess.check_output(in_c / "page", cwd=tmp_path, text=True)
+    assert f"{fit.restoring_rate().value:g} " in printed
+
+
+TIMES = 1000 + 0.25 * np.arange(3000)
+PAIR = np.column_stack([MODELS["ou"].simulate(3000, 0.25, seed=seed) for seed in (1, 2)])
+POINT = [0.5, -0.5]
+
+
+def relay(in_c, folder, rows):
+    text = "\n".join(map(repr, np.column_stack([TIMES, PAIR])[rows].ravel().tolist()))
+    printed = subprocess.check_output(in_c / "relay", input=text, text=True, cwd=folder)
+    loaded = [driftgp.load(folder / name) for name in ("one", "fit-é", "two", "field")]
+    return [float(number) for number in printed.split()], *loaded
+
+
+def assert_are_of_all_samples(fit, field):
+    assert fit.report.increments == 2999
+    assert fit.drift(0.5) == pytest.approx(driftgp.fit(PAIR[:, 0], 0.25).drift(0.5), rel=1e-3)
+    assert field.drift(POINT) == pytest.approx(driftgp.fit_field(PAIR, 0.25).drift(POINT))
+
+
+def test_python_goes_on_from_what_c_saved(in_c, tmp_path):
+    _, one, fit, two, field = relay(in_c, tmp_path, slice(1000))
+    assert fit.drift(0.5) == pytest.approx(driftgp.fit(one).drift(0.5), rel=1e-9)
+    assert field.drift(POINT) == pytest.approx(driftgp.fit_field(two).drift(POINT), rel=1e-9)
+    one.extend(PAIR[1000:, 0], TIMES[1000:])
+    assert_are_of_all_samples(driftgp.fit(one), driftgp.fit_field(two.extend(PAIR[1000:])))
+
+
+def test_c_goes_on_from_what_python_saved(in_c, tmp_path):
+    one = driftgp.summarize(PAIR[:1000, 0], t=TIMES[:1000], time_unit="day")
+    two = driftgp.summarize_field(pd.DataFrame(PAIR[:1000], columns=["θ", "y"]), 0.25)
+    fit, field = driftgp.fit(one), driftgp.fit_field(two)
+    for name, result in {"one": one, "fit-é": fit, "two": two, "field": field}.items():
+        result.save(tmp_path / name)
+    expected = [fit.drift(0.5), *field.drift(POINT)]
+
+    printed, one, fit, two, field = relay(in_c, tmp_path, slice(1000, 2000))
+    assert printed == pytest.approx(expected, rel=1e-12)
+    assert (fit.time_unit, field.names) == ("day", ("θ", "y"))
+    one.extend(PAIR[2000:, 0], TIMES[2000:])
+    assert_are_of_all_samples(driftgp.fit(one), driftgp.fit_field(two.extend(PAIR[2000:])))
 
 
 def test_as_a_subdirectory_it_is_optimised_and_installs_nothing(tmp_path):

@@ -205,6 +205,16 @@ def test_an_old_pickle_loads_as_its_file_does(name):
     assert pickle.dumps(unpickled) == pickle.dumps(loaded)
 
 
+def test_a_pickle_that_the_first_release_wrote_loads():
+    """It has 150 and 400 samples of dx = -x dt + dW, twelve hours apart from 2020."""
+    old = pickle.loads((KEPT / "results-1.pickle").read_bytes())
+    expected = pytest.approx([-0.04673722788853957, 0.00788201814319759])
+    assert [old["fit"].drift(1), old["curve"].std(1)] == expected
+    later = pd.Series([0.1], pd.to_datetime(["2020-07-19"]))
+    fit = driftgp.fit(old["summary"].extend(later))
+    assert (fit.report.increments, fit.step, fit.time_unit) == (400, pytest.approx(12), "hour")
+
+
 def test_newer_files_and_pickles_are_refused(saved, tmp_path):
     (tmp_path / "newer").write_bytes(sealed(b"anything", version=4))
     with pytest.raises(InputError, match=r"version 4.*upgrade"):
