@@ -18,7 +18,7 @@ def as_stamps(t: Any) -> NDArray[Any]:
     dtype = getattr(t, "dtype", None)
     if getattr(dtype, "tz", None) is not None:  # pandas would make an object of each stamp
         t = getattr(t, "dt", t).tz_convert(None)
-    elif str(dtype).startswith("period"):
+    elif type(dtype).__name__ == "PeriodDtype":
         t = getattr(t, "dt", t).to_timestamp()
     if isinstance(t, np.ndarray) and hasattr(t, "mask") and t.mask.any():
         raise InputError(f"t is masked at position {np.argmax(t.mask)}; every sample needs a time")

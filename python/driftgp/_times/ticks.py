@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -20,6 +21,7 @@ from driftgp._support.pages import spans
 Indices = NDArray[np.intp]
 
 _PROBES = 2048
+_GLANCE = 256
 _STRETCHES = 16
 _WOBBLE = 0.1  # of a step: calendar months differ this much from their mean
 _SLIP = 0.0025  # of a span: in decimal years, a day is this much shorter in a leap year
@@ -55,7 +57,9 @@ def steps_outside(t: NDArray[Any], low: float, high: float, start: int, stop: in
 
 def typical_step(t: NDArray[Any]) -> float:
     """The median distance from a stamp to the next different one."""
-    return float(np.quantile(_moves(t, 0, len(t) - 1, _PROBES), 0.5, method="lower"))
+    moves = _moves(t, 0, len(t) - 1, _PROBES)
+    middle = (len(moves) - 1) // 2
+    return float(np.partition(moves, middle)[middle])
 
 
 def find_ticks(t: NDArray[Any], shortest: float, longest: float) -> Ticks | None:
@@ -65,12 +69,31 @@ def find_ticks(t: NDArray[Any], shortest: float, longest: float) -> Ticks | None
     if shortest > 0 and longest - shortest <= min(2 * noise, _WOBBLE * shortest):
         none = np.empty(0, np.intp)
         return Ticks(_tidy((float(t[-1] - t[0])) / steps, noise / steps), none, none, 0.0)
+    if _is_scattered(t, noise):
+        return None
     exact = _fit_clock(t, np.array([0, steps]), np.zeros(1))
     if exact and len(exact.gaps) + len(exact.repeats) <= max(3, _FEW_ODD * steps):
         return exact
     if steps < 16 and shortest > 0:  # too few to tell rounding from chance
         return exact
     return _fit_clock(t, *_resolutions(t)) or exact
+
+
+def _is_scattered(t: NDArray[Any], noise: float) -> bool:
+    """Whether a glance rules a clock out. The search takes as long as the fit of a short recording.
+
+    Most steps of a clock lie within its wobble or, if its stamps are rounded, take a few values.
+    """
+    if len(t) <= _GLANCE // 4:
+        return False
+    probes = _probes(0, len(t) - 1, _GLANCE)
+    steps = np.sort(t[probes + 1] - t[probes])
+    half = len(steps) // 2
+    widest = (1 + _WOBBLE) / (1 - _WOBBLE)
+    repeated = np.count_nonzero(steps[1:] - steps[:-1] <= 4 * noise)
+    return bool(
+        repeated < _MOST_ODD / 2 * len(steps) and (steps[half:] > widest * steps[:-half]).all()
+    )
 
 
 def find_loose_ticks(t: NDArray[Any]) -> Ticks | None:
@@ -99,8 +122,12 @@ def _probes(start: int, stop: int, count: int) -> Indices:
     """Indices spread evenly over a range, by the golden ratio so as to miss no periodic pattern."""
     if stop - start <= count:
         return np.arange(start, stop)
-    spread = np.sort(np.arange(count) * 0.6180339887498949 % 1)
-    return start + (spread * (stop - start)).astype(np.intp)
+    return start + (_golden(count) * (stop - start)).astype(np.intp)
+
+
+@cache
+def _golden(count: int) -> NDArray[np.float64]:
+    return np.sort(np.arange(count) * 0.6180339887498949 % 1)
 
 
 def _moves(t: NDArray[Any], start: int, stop: int, count: int) -> NDArray[np.float64]:
@@ -241,6 +268,6 @@ def _tidy(step: float, error: float) -> float:
     """
     for digits in range(4):
         for candidate in (float(f"{step:.{digits}e}"), 1 / float(f"{1 / step:.{digits}e}")):
-            if abs(candidate - step) <= np.clip(error, 1e-10 * step, 1e-3 * step):
+            if abs(candidate - step) <= min(max(error, 1e-10 * step), 1e-3 * step):
                 return candidate
     return step
