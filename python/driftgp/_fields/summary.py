@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import operator
-import threading
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,11 @@ import numpy as np
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._fields.tracks import TIME, Tracks, blank_tracks, gather_tracks
-from driftgp._inputs.arrays import is_dask
+from driftgp._inputs.arrays import is_dask, is_several
 from driftgp._inputs.options import Outliers
-from driftgp._inputs.recordings import few_notes, is_several, with_clocks
-from driftgp._pooling import summary as scalar
-from driftgp._results.storage import Stored, entry, provenance
+from driftgp._inputs.recordings import few_notes, with_clocks
+from driftgp._pooling.shared import Pooled
+from driftgp._results.storage import entry, provenance
 from driftgp._support.progress import Progress, ProgressOption
 from driftgp._times.units import with_unit
 
@@ -30,15 +29,14 @@ def restored_names(state: dict[str, Any]) -> Names:
     return tuple(entry({"a name": name}, "a name", str | None) for name in names)
 
 
-class FieldSummary(Stored):
+class FieldSummary(Pooled):
     """All that `fit_field` needs of some tracks, in a bounded size. Safe to share between threads.
 
     `FieldSummary(dt, variables)` is empty, ready for `extend`. `inputs` is the number of recorded
     inputs, or "time", or a list of both. The other arguments are those of `fit_field`.
     """
 
-    time_unit: str | None
-    """The unit of time, where the input names one."""
+    _native: _core.FieldSummary
 
     def __init__(
         self,
@@ -62,9 +60,7 @@ class FieldSummary(Stored):
     ) -> FieldSummary:
         self._native, self.time_unit, self._names, self._notes = native, unit, names, notes
         self._sampling = native.sampling()
-        if not hasattr(self, "_lock"):
-            self._lock = threading.RLock()
-            scalar._living.add(self)  # type: ignore[arg-type]
+        self._make_lock()
         return self
 
     @property
@@ -111,24 +107,15 @@ class FieldSummary(Stored):
             return NotImplemented
         return self._join(other, continued=False)
 
-    def __radd__(self, other: int) -> FieldSummary:
-        """Lets `sum` start from 0."""
-        return self._snapshot() if isinstance(other, int) and other == 0 else NotImplemented
-
     def _join(self, other: FieldSummary, *, continued: bool) -> FieldSummary:
         second = other._snapshot()
         with self._lock:
             return _made(
                 self._native.join(second._native, continued),
-                scalar._common_unit(self, second),  # type: ignore[arg-type]
+                self._common_unit(second),
                 _common_names(self._names, second._names),
                 few_notes(self._notes + second._notes),
             )
-
-    def _snapshot(self) -> FieldSummary:
-        """A copy that other threads do not extend."""
-        with self._lock:
-            return _made(self._native.copy(), self.time_unit, self._names, self._notes)
 
     def _emptied(self) -> FieldSummary:
         native = _core.FieldSummary([], self._sampling, 1, None)

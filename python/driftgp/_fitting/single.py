@@ -16,7 +16,7 @@ from driftgp._inputs.options import (
     model_options,
     sampling_options,
 )
-from driftgp._inputs.recordings import period_of, prepare
+from driftgp._inputs.recordings import Given, period_of, prepare
 from driftgp._pooling.summary import needs_summary, pool
 from driftgp._results.fit import Fit
 from driftgp._results.remarks import remarks
@@ -91,7 +91,7 @@ def fit(
     sampling = sampling_options(lag, missing, period)
     with Progress("fit", progress) as report:
         if needs_summary(x):
-            pooled = pool(x, dt, t, force, time_unit, sampling, threads, report)
+            pooled = pool(Given(x, dt, t, force), time_unit, sampling, threads, report)
             unit, notes, missing = pooled.time_unit, pooled._notes, pooled.missing
             native = _core.fit_summary(pooled._native, options, threads, report)
         else:

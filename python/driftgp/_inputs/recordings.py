@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftgp._errors import InputError
-from driftgp._inputs.arrays import is_from_file, is_several, is_single_value
+from driftgp._inputs.arrays import is_from_file, is_ready, is_several, is_single_value
 from driftgp._inputs.forces import force_for_each
 from driftgp._inputs.options import step_in
 from driftgp._inputs.source import Source, adapt
 
 __all__ = [
+    "Given",
     "Source",
     "few_notes",
     "is_from_file",
@@ -29,6 +30,15 @@ __all__ = [
 _MOST_NOTES = 6
 
 
+class Given(NamedTuple):
+    """One recording or a list of them, as the user passed it."""
+
+    x: Any
+    dt: Any
+    t: Any
+    force: Any
+
+
 class Prepared(NamedTuple):
     """Recordings as the core reads them, in one unit of time."""
 
@@ -40,6 +50,9 @@ class Prepared(NamedTuple):
 def prepare(
     x: Any, dt: Any, t: Any, unit: str | None, missing: Any, force: Any = None, period: Any = None
 ) -> Prepared:
+    plain = type(dt) is float and t is None and force is None and unit is None
+    if plain and type(x) is list and x and all(map(is_ready, x)):  # as for 100,000 short tracks
+        return Prepared([(each, None, None, None, dt, None) for each in x], None, ())
     return gather(sources(x, dt, t, unit, missing, force, period))
 
 

@@ -5,9 +5,6 @@ from __future__ import annotations
 import functools
 import math
 import operator
-import os
-import threading
-import weakref
 from typing import Any
 
 import numpy as np
@@ -16,35 +13,23 @@ from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._inputs.arrays import check_shape, is_dask, is_from_file, is_several
 from driftgp._inputs.options import sampling_options, step_in
-from driftgp._inputs.recordings import few_notes, for_each, gather, period_of, sources
+from driftgp._inputs.recordings import Given, few_notes, for_each, gather, period_of, sources
 from driftgp._inputs.source import adapt, check_one_clock, check_single
+from driftgp._pooling.shared import Pooled
 from driftgp._pooling.timeline import End, ends_of, joined, shift_to_follow, with_times
-from driftgp._results.storage import Stored, entry, provenance
+from driftgp._results.storage import entry, provenance
 from driftgp._support.progress import Progress, ProgressOption
 from driftgp._times.stamps import as_stamps
 from driftgp._times.units import units_in, with_unit
 
-_living: weakref.WeakSet[Summary] = weakref.WeakSet()
 
-
-def _free_locks() -> None:
-    """The thread that held a summary's lock does not exist in the child of a fork."""
-    for summary in _living:
-        summary._lock = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_free_locks)
-
-
-class Summary(Stored):
+class Summary(Pooled):
     """All that a fit needs of a recording, in a fixed size. Safe to share between threads.
 
     `Summary(dt)` is empty, ready for `extend`. Without `dt`, every chunk brings its times.
     """
 
-    time_unit: str | None
-    """The unit of time, where the input names one."""
+    _native: _core.Summary
 
     def __init__(
         self,
@@ -66,9 +51,8 @@ class Summary(Stored):
         ends: tuple[End, ...] = (),
     ) -> Summary:
         self._native, self.time_unit, self._notes, self._ends = native, unit, notes, ends
-        if not hasattr(self, "_lock"):
-            self._lock = threading.RLock()
-            _living.add(self)
+        self._sampling = native.sampling()
+        self._make_lock()
         return self
 
     @property
@@ -79,18 +63,18 @@ class Summary(Stored):
     @property
     def lag(self) -> int | None:
         """None where the fit is to choose it."""
-        value: int | None = self._native.sampling()["lag"]
+        value: int | None = self._sampling["lag"]
         return value
 
     @property
     def period(self) -> float | None:
-        value: float | None = self._native.sampling()["period"]
+        value: float | None = self._sampling["period"]
         return value
 
     @property
     def missing(self) -> float | None:
         """The value that marks a gap."""
-        value: float | None = self._native.sampling()["missing"]
+        value: float | None = self._sampling["missing"]
         return value
 
     @property
@@ -112,11 +96,11 @@ class Summary(Stored):
         `force` is as in `fit`, and is given with every chunk or with none.
         """
         with self._lock, Progress("extend", progress) as report:
-            dt, sampling, unit = self.dt, self._native.sampling(), self.time_unit
+            dt, sampling, unit = self.dt, self._sampling, self.time_unit
             if type(chunk) is not np.ndarray:
                 if is_dask(chunk):
-                    piece = _of_dask(chunk, dt, t, force, unit, sampling, report, self.samples)
-                    whole = self.concat(piece)
+                    given = Given(chunk, dt, t, force)
+                    whole = self.concat(_of_dask(given, unit, sampling, report, self.samples))
                     return self._adopt(whole._native, whole.time_unit, whole._notes, whole._ends)
                 check_single(chunk)
                 self._check_step(chunk)
@@ -147,7 +131,7 @@ class Summary(Stored):
         if not isinstance(following, Summary):
             raise InputError("concat joins two summaries; to add samples use extend")
         first, second = self._snapshot(), following._snapshot()
-        unit = _common_unit(first, second)
+        unit = first._common_unit(second)
         native = second._native
         if shift := first._shift_for(second._ends, unit):
             state = native.state()
@@ -163,19 +147,10 @@ class Summary(Stored):
         if not isinstance(other, Summary):
             return NotImplemented
         first, second = self._snapshot(), other._snapshot()
-        unit, notes = _common_unit(first, second), few_notes(first._notes + second._notes)
+        unit, notes = first._common_unit(second), few_notes(first._notes + second._notes)
         native = first._native.add(second._native)
         ends = joined(first._ends, second._ends) if native.dt() is None else ()
         return _made(native, unit, notes, ends)
-
-    def __radd__(self, other: int) -> Summary:
-        """Lets `sum` start from 0."""
-        return self._snapshot() if isinstance(other, int) and other == 0 else NotImplemented
-
-    def _snapshot(self) -> Summary:
-        """A copy that other threads do not extend. The cells are copied only once one changes."""
-        with self._lock:
-            return _made(self._native.copy(), self.time_unit, self._notes, self._ends)
 
     def _shift_for(self, ends: tuple[End, ...], unit: str | None) -> float:
         return shift_to_follow(self._ends[-1], ends[0], unit) if self._ends and ends else 0.0
@@ -215,15 +190,6 @@ def _restored_end(state: dict[str, Any]) -> End:
     return End(stamp, entry(state, "time", float), entry(state, "coarse_step", float | None))
 
 
-def _common_unit(first: Summary, second: Summary) -> str | None:
-    if first.time_unit and second.time_unit and first.time_unit != second.time_unit:
-        raise InputError(
-            f"one summary counts time by the {first.time_unit} and the other by the "
-            f"{second.time_unit}; make both with one time_unit"
-        )
-    return first.time_unit or second.time_unit
-
-
 def needs_summary(x: Any) -> bool:
     """Whether the samples of x, or of any recording in it, are out of the core's reach."""
     if type(x) is np.ndarray:
@@ -250,26 +216,20 @@ def summarize(
     """
     sampling = sampling_options(lag, missing, period_of(x, period))
     with Progress("summarize", progress) as report:
-        return pool(x, dt, t, force, time_unit, sampling, threads, report)
+        return pool(Given(x, dt, t, force), time_unit, sampling, threads, report)
 
 
 def pool(
-    x: Any,
-    dt: Any,
-    t: Any,
-    force: Any,
-    unit: str | None,
-    sampling: dict[str, Any],
-    threads: int | None,
-    report: Progress,
+    given: Given, unit: str | None, sampling: dict[str, Any], threads: Any, report: Progress
 ) -> Summary:
     """The summary of whatever `summarize` takes."""
+    x, dt, t, force = given
     if isinstance(x, Summary):
-        return _agreeing_copy(x, dt, t, force, unit, sampling)
+        return _agreeing_copy(given, unit, sampling)
     if is_dask(x):
-        return _of_dask(x, dt, t, force, unit, sampling, report, 0)
+        return _of_dask(given, unit, sampling, report, 0)
     if needs_summary(x):
-        each = (pool(*one, unit, sampling, threads, report) for one in for_each(x, dt, t, force))
+        each = (pool(Given(*one), unit, sampling, threads, report) for one in for_each(*given))
         return functools.reduce(operator.add, each)
     parts = sources(x, dt, t, unit, sampling["missing"], force, sampling["period"], is_part=True)
     parts = [*map(with_times, parts)]
@@ -280,17 +240,11 @@ def pool(
 
 
 def _of_dask(
-    x: Any,
-    dt: Any,
-    t: Any,
-    force: Any,
-    unit: str | None,
-    sampling: dict[str, Any],
-    report: Progress,
-    first_sample: int,
+    given: Given, unit: str | None, sampling: dict[str, Any], report: Progress, first_sample: int
 ) -> Summary:
     from driftgp._pooling.dask_arrays import summarize_chunks
 
+    x, dt, t, force = given
     check_shape(x.shape)
     check_one_clock(dt, t)
     if t is None and dt is None:
@@ -311,18 +265,17 @@ def _empty_piece(dt: Any, sampling: dict[str, Any], unit: str | None, first_samp
     return _made(_core.Summary(step, sampling, first_sample), unit, (), ())
 
 
-def _agreeing_copy(
-    summary: Summary, dt: Any, t: Any, force: Any, unit: str | None, sampling: dict[str, Any]
-) -> Summary:
-    if t is not None:
+def _agreeing_copy(given: Given, unit: str | None, sampling: dict[str, Any]) -> Summary:
+    summary: Summary = given.x._snapshot()
+    if given.t is not None:
         raise InputError("a Summary carries its own times; leave out t")
-    if force is not None:
+    if given.force is not None:
         raise InputError("a Summary carries its own force; pass force to summarize or extend")
-    summary = own = summary._snapshot()
-    if sampling["lag"] == 1 and own.lag is None:  # Joined to a summary of lag 1, it takes that lag.
-        summary = Summary(own.dt, lag=1, period=own.period, missing=own.missing).concat(own)
-    given = dict(zip(("dt", "time_unit"), step_in(dt, unit), strict=True)) | sampling
-    for name, value in given.items():
+    if sampling["lag"] == 1 and summary.lag is None:  # Joined to one of lag 1, it takes that lag.
+        empty = Summary(summary.dt, lag=1, period=summary.period, missing=summary.missing)
+        summary = empty.concat(summary)
+    dt, unit = step_in(given.dt, unit)
+    for name, value in {"dt": dt, "time_unit": unit, **sampling}.items():
         if value is not None and value != getattr(summary, name):
             raise InputError(
                 f"this Summary was made with {name}={getattr(summary, name)!r}, not {value!r}; "
