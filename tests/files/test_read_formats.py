@@ -274,6 +274,18 @@ def test_hdf5_with_a_step_on_a_group_or_times_with_a_unit(tmp_path):
     assert driftgp.read(tmp_path / "a.h5", "x", time_unit="s").dt == 0.00025
 
 
+@pytest.mark.parametrize(("dtype", "code"), [("f4", -999.9), ("f8", 1e20), ("i2", -9999)])
+@pytest.mark.parametrize("name", ["_FillValue", "missing_value"])
+def test_the_fill_value_of_hdf5_is_a_gap(tmp_path, name, dtype, code):
+    stored = np.where(T == 1, code, 100 * X).astype(dtype)
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["x"] = stored
+        file["x"].attrs[name] = [code]
+    found = driftgp.read(tmp_path / "a.h5", dt=1).x
+    np.testing.assert_array_equal(found, np.where(T == 1, np.nan, stored))
+    assert np.isnan(found).sum() == 1
+
+
 @pytest.mark.parametrize("version", ["NETCDF3_CLASSIC", "NETCDF4"])
 def test_netcdf_is_unpacked_and_masked(tmp_path, version):
     with netCDF4.Dataset(tmp_path / "a.nc", "w", format=version) as file:

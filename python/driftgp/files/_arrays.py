@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftgp._errors import InputError
+from driftgp._inputs.arrays import is_instance
 from driftgp._support.pages import release
 from driftgp._support.spool import spooled
 from driftgp.files._table import Column, Request, Table, blaming_the_file
@@ -24,6 +25,7 @@ class Signal(NamedTuple):
     dt: float | None = None
     time_unit: str | None = None
     unit: str = ""
+    gap_codes: tuple[Any, ...] = ()
 
 
 class Unread(str):
@@ -38,11 +40,14 @@ class _Vector(NamedTuple):
     before: tuple[int, ...] = ()
     after: tuple[int, ...] = ()
     turned: bool = False
+    gap_codes: tuple[Any, ...] = ()
 
     def part(self, start: int, stop: int | None) -> Any:
         values = self.array[(*self.before, slice(start, stop), *self.after)]
-        if isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "fiu":
-            return np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan)
+        if self.gap_codes and values.dtype.kind in "fiu":
+            return with_gaps(values, holds_code(values, self.gap_codes))
+        if is_instance(values, "numpy.ma", "MaskedArray") and values.dtype.kind in "fiu":
+            return with_gaps(values.data, values.mask)
         release(values)
         return values
 
@@ -71,6 +76,19 @@ class ArrayTable(Table):
                 self.label_names[k], values = np.unique(values.astype(str), return_inverse=True)
             loaded.append(values)
         return loaded
+
+
+def holds_code(values: NDArray[Any], codes: Sequence[float]) -> NDArray[np.bool_]:
+    """A code such as -999.9 was rounded as the samples were."""
+    with np.errstate(over="ignore"):
+        rounded = np.array(codes, values.dtype if values.dtype.kind == "f" else np.float64)
+    return np.isin(values, rounded[np.isfinite(rounded)])
+
+
+def with_gaps(values: NDArray[Any], gaps: Any) -> NDArray[Any]:
+    """A copy with NaN, in the narrowest floats that hold the values."""
+    gap = np.array(np.nan, np.result_type(values.dtype, np.float32))
+    return np.where(gaps, gap, values.astype(gap.dtype, copy=False))
 
 
 def kind_and_examples(head: NDArray[Any]) -> tuple[str, tuple[str, ...]]:
@@ -118,7 +136,9 @@ def _vectors_of_matrix(name: str, array: Any, axes: list[int], said: Signal) -> 
         own = f"{name}[{k + 1}]" if name and across is not None else name
         names = filter(None, (own, said.unit, own.rpartition(".")[2] if "." in own else ""))
         column = Column(tuple(names), "", (), said.dt, said.time_unit)
-        vector = _Vector(column, array, at[:along], at[along + 1 :], along != axes[0])
+        vector = _Vector(
+            column, array, at[:along], at[along + 1 :], along != axes[0], said.gap_codes
+        )
         column.kind, column.examples = kind_and_examples(vector.part(0, 8))
         yield vector
 

@@ -69,7 +69,9 @@ def _from_hdf5(item: Any, depth: int = 0) -> Any:
         return [_from_hdf5(item.file[reference], depth + 1) for reference in item[()].flat]
     if made_by_matlab:
         return item[()].T.squeeze()
-    return Signal(item, step_among(attributes), unit=_text(attributes.get("units", "")))
+    codes = (np.ravel(attributes.get(name, [])) for name in ("_FillValue", "missing_value"))
+    gaps = tuple(code for each in codes if each.dtype.kind in "fiu" for code in each)
+    return Signal(item, step_among(attributes), None, _text(attributes.get("units", "")), gaps)
 
 
 def _text(attribute: Any) -> str:

@@ -13,6 +13,7 @@ from driftgp._errors import InputError
 from driftgp._support.pages import chunks
 from driftgp._support.spool import spooled
 from driftgp._times.stamps import as_stamps
+from driftgp.files._arrays import holds_code, with_gaps
 from driftgp.files._choice import Choice
 from driftgp.files._dates import dates_from_parts
 from driftgp.files._headings import rises_evenly
@@ -152,12 +153,7 @@ def _shows_series(codes: NDArray[Any], stamps: NDArray[Any] | None) -> bool:
 
 def _without(x: NDArray[Any], marks: Sequence[float]) -> NDArray[Any]:
     """The samples with NaN for each mark. They are copied only if they hold one."""
-    with np.errstate(over="ignore"):
-        codes = np.array(marks, x.dtype if x.dtype.kind == "f" else np.float64)
-    codes = codes[np.isfinite(codes)]
-    if not len(codes) or not any(np.isin(part, codes).any() for part in chunks(x)):
+    codes = [mark for mark in marks if np.isfinite(mark)]
+    if not codes or not any(holds_code(part, codes).any() for part in chunks(x)):
         return x
-    gap = np.array(np.nan, np.result_type(x.dtype, np.float32))
-    return spooled(
-        np.where(np.isin(part, codes), gap, part.astype(gap.dtype)) for part in chunks(x)
-    )
+    return spooled(with_gaps(part, holds_code(part, codes)) for part in chunks(x))
