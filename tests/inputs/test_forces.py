@@ -7,6 +7,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import driftgp
 from driftgp import InputError, Summary, _core
@@ -59,6 +60,10 @@ ONE = {
     "missed ticks": (X[KEPT], {"t": DATES[KEPT][::-1], "force": pull(X[KEPT])}),
     "repeated time": (X, {"t": np.sqrt([*range(9), *range(8, N - 1)]), "force": pull(X)}),
     "dated series": (pd.Series(X, DATES)[::-1], {"force": pd.Series(pull(X), DATES)}),
+    "labelled": (
+        xr.DataArray(X, {"t": DATES}),
+        {"force": xr.DataArray(pull(X), {"t": DATES})[::-1]},
+    ),
     "series and step": (pd.Series(X, DATES).iloc[KEPT], {"dt": 2, "force": pull(X[KEPT])}),
 }
 
@@ -140,6 +145,8 @@ REFUSED = {
     "a Summary carries its own force": (Summary(0.25), 1),
     r"force has shape \(399,\)": (da.from_array(X), Y[1:]),
     "order of the table": (driftgp.read(NEWEST_FIRST, "x"), Y),
+    "or in that of the samples": (driftgp.read(pd.DataFrame({"frame": range(N), "x": X})[::-1]), Y),
+    "apart from x": (X, driftgp.read(NEWEST_FIRST, "f")),
     "recording carries its own force": (driftgp.read(NEWEST_FIRST, force="f", kT=1), 1),
 }
 

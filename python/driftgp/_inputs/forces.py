@@ -20,7 +20,7 @@ from driftgp._inputs.arrays import (
     points,
     real_array,
 )
-from driftgp._times.clock import REVERSED
+from driftgp._times.clock import REVERSED, SORTED
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -99,11 +99,12 @@ def force_on(x: Any, values: NDArray[Any], force: Any, period: float | None) -> 
         return None
     if isinstance(force, HarmonicBias):
         return force.force(values, period)
-    if is_instance(x, "pandas", "Series") and is_instance(force, "pandas", "Series"):
-        force = _by_label(force, x.index)
+    if is_from_file(force):
+        raise InputError(f"force cannot be read apart from x; {_FROM_ITS_TABLE}")
+    if (own := _labels(force)) is not None and (wanted := _labels(x)) is not None:
+        force = _by_label(force, own, wanted)
     found, mask = real_array(force, "force")
-    if mask is not None:
-        found = np.where(mask, np.nan, found)
+    found = found if mask is None else np.where(mask, np.nan, found)
     if found.ndim > 1:
         raise InputError(
             f"force must be a number, or have one for each sample, but has shape {found.shape}"
@@ -113,15 +114,22 @@ def force_on(x: Any, values: NDArray[Any], force: Any, period: float | None) -> 
     return found.reshape(-1)
 
 
-def _by_label(force: Any, index: Any) -> Any:
-    if force.index.equals(index):
+def _labels(values: Any) -> Any:
+    """The index of a Series, or the coordinate of a DataArray."""
+    if is_instance(values, "xarray", "DataArray") and values.ndim == 1:
+        return values.indexes.get(values.dims[0])
+    return values.index if is_instance(values, "pandas", "Series") else None
+
+
+def _by_label(force: Any, own: Any, wanted: Any) -> Any:
+    if own.equals(wanted):
         return force
-    if not (force.index.is_unique and index.isin(force.index).all()):
+    if not (own.is_unique and wanted.isin(own).all()):
         raise InputError(
-            "force and x are Series with different indexes; align them, or pass force.to_numpy() "
-            "to match them by position"
+            "force and x have different indexes; align them, or pass force.to_numpy() to match "
+            "them by position"
         )
-    return force.reindex(index)
+    return points(force, "force")[own.get_indexer(wanted)]
 
 
 def force_of_file(file: Any, force: Any) -> Any:
@@ -139,7 +147,8 @@ def force_of_file(file: Any, force: Any) -> Any:
             f"force has {size} values, but reading gave {samples} samples{tracks}, gaps included; "
             + _FROM_ITS_TABLE
         )
-    if size > 1 and (REVERSED in file.notes or is_instance(force, "pandas", "Series")):
+    moved = {REVERSED, SORTED} & {*file.notes} or (file.clock and len(file.clock.dropped))
+    if size > 1 and (moved or _labels(force) is not None):
         raise InputError(
             f"force may be in the order of the table or in that of the samples; {_FROM_ITS_TABLE}"
         )

@@ -13,6 +13,7 @@ from driftgp._errors import InputError
 from driftgp._times.ticks import Indices
 
 REVERSED = "The samples run newest first, and were reversed."
+SORTED = "The rows were sorted by their times."
 
 
 def no_indices() -> Indices:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftgp._errors import InputError
+from driftgp._times.clock import SORTED
 from driftgp._times.resolve import MOST_REPEATS, resolve_times
 from driftgp._times.stamps import elapsed
 from driftgp._times.ticks import Indices
@@ -71,6 +72,7 @@ def lay_end_to_end(
         return samples if order is None else order[samples]
 
     firsts = np.flatnonzero(np.concatenate([[True], track[1:] != track[:-1]]))
+    notes += [SORTED] * (order is not None and len(firsts) == 1)
     steps = np.empty(len(x), np.intp)  # step k leads to sample k
     np.subtract(ticks[1:], ticks[:-1], out=steps[1:])
     steps[firsts] = -1
