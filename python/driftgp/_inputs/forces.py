@@ -13,6 +13,7 @@ import numpy as np
 from driftgp._errors import InputError
 from driftgp._inputs.arrays import (
     Doubles,
+    is_from_file,
     is_instance,
     is_single_value,
     is_table,
