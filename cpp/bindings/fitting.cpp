@@ -52,6 +52,7 @@ void bind_batches(py::module_& module) {
 
 void bind_fitting(py::module_& module) {
   bind_batches(module);
+  module.def("granted_processors", granted_processors);
 
   module.def("fit", [](const py::list& recordings, py::handle options, py::handle sampling,
                        py::handle threads, py::handle progress) {

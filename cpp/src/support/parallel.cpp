@@ -1,9 +1,5 @@
 #include "support/parallel.hpp"
 
-#if defined(__linux__)
-#include <sched.h>
-#endif
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -33,13 +29,7 @@ Execution stage_of(const Execution& execution, std::size_t first, std::size_t la
 
 std::size_t thread_count(const Execution& execution) {
   check_threads(execution);
-  if (execution.threads > 0) return execution.threads;
-#if defined(__linux__)
-  // A batch system or taskset may grant fewer processors than the machine has.
-  if (cpu_set_t granted; sched_getaffinity(0, sizeof granted, &granted) == 0)
-    return CPU_COUNT(&granted);
-#endif
-  return std::max(1u, std::thread::hardware_concurrency());
+  return execution.threads > 0 ? execution.threads : granted_processors();
 }
 
 void parallel_for(std::size_t count, const Execution& execution,
@@ -96,7 +86,9 @@ void parallel_jobs(std::span<const double> costs, const Execution& execution,
         poll(0);
         const auto share = static_cast<int>(std::lround(threads * (costs[index] / total)));
         job(index, {std::max(share, 1), poll});
-        finished += costs[index];
+        // Before version 18, libc++ has no += on an atomic double.
+        for (double sum = finished; !finished.compare_exchange_weak(sum, sum + costs[index]);) {
+        }
       } catch (const Stopped&) {
       } catch (...) {
         stopping = true;

@@ -1,11 +1,11 @@
-"""Threads in Python code: how many, by the rule that the core follows, and a pool of them."""
+"""Threads in Python code: how many, and a pool of them."""
 
 import numbers
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from driftgp import _core
 from driftgp._errors import InputError
 
 Item = TypeVar("Item")
@@ -15,8 +15,7 @@ Result = TypeVar("Result")
 def thread_count(threads: int | None) -> int:
     """The limit that was given, or else the processors that this process was granted."""
     if threads is None:
-        granted = getattr(os, "sched_getaffinity", None)
-        return len(granted(0)) if granted else os.cpu_count() or 1
+        return int(_core.granted_processors())  # type: ignore[attr-defined, unused-ignore]
     if isinstance(threads, bool) or not isinstance(threads, numbers.Integral) or threads < 1:
         raise InputError(f"threads must be a positive integer or None, not {threads!r}")
     return int(threads)
