@@ -5,6 +5,11 @@ option(DRIFTGP_PYTHON "Build the Python extension" OFF)
 option(DRIFTGP_TESTS "Build the C++ tests" OFF)
 option(DRIFTGP_INSTALL "Install the library, its headers and its package" ${PROJECT_IS_TOP_LEVEL})
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR "driftgp uses the vector extensions of GCC and Clang, which MSVC lacks. "
+    "Put MinGW-w64 on the PATH, and set CXX=g++ and CMAKE_GENERATOR=Ninja.")
+endif()
+
 find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
 # Headers alone. The copy from PyPI has no CMake package, so one search serves it and the system's.
 find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp
@@ -14,6 +19,17 @@ include(GNUInstallDirs)
 
 # -Wno-psabi: wide vectors cross only inlined calls, so their calling convention never applies.
 set(driftgp_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-psabi -ffp-contract=fast -fno-math-errno)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  if(WIN32)
+    # GCC spills AVX registers as if the stack were aligned for them, which on Windows it is not
+    # (GCC bug 54412). Unaligned moves are as fast, and need binutils 2.38.
+    list(APPEND driftgp_flags -Wa,-muse-unaligned-vector-move)
+  endif()
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    # Where <string> is precompiled, moving a long one raises these false alarms.
+    list(APPEND driftgp_flags -Wno-array-bounds -Wno-stringop-overread)
+  endif()
+endif()
 
 file(GLOB_RECURSE driftgp_sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 add_library(driftgp ${driftgp_sources})
@@ -28,6 +44,10 @@ target_compile_options(driftgp PRIVATE
 target_compile_definitions(driftgp PRIVATE Eigen=driftgp_eigen)
 set_source_files_properties(cpp/src/c/interface.cpp PROPERTIES
   COMPILE_DEFINITIONS DRIFTGP_VERSION="${PROJECT_VERSION}")
+# Parsing these again for every file would take a third of the build.
+target_precompile_headers(driftgp PRIVATE
+  <Eigen/Core> <algorithm> <array> <cmath> <functional> <locale> <memory> <numbers> <numeric>
+  <optional> <span> <sstream> <string> <variant> <vector>)
 target_include_directories(driftgp
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
   PRIVATE cpp/src)
@@ -62,7 +82,12 @@ if(DRIFTGP_PYTHON)
   file(GLOB driftgp_bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${driftgp_bindings})
   target_compile_options(_core PRIVATE ${driftgp_flags})
+  target_precompile_headers(_core PRIVATE <pybind11/pybind11.h> <pybind11/numpy.h>)
   target_link_libraries(_core PRIVATE driftgp::driftgp)
+  if(MINGW)
+    target_compile_definitions(_core PRIVATE MS_WIN64=)  # Older Pythons define it for MSVC alone.
+    target_link_options(_core PRIVATE -static)  # Python does not look for MinGW's DLLs on the PATH.
+  endif()
   set_target_properties(_core PROPERTIES CXX_SCAN_FOR_MODULES OFF)
   set_target_properties(driftgp PROPERTIES CXX_VISIBILITY_PRESET hidden)
   install(TARGETS _core DESTINATION driftgp COMPONENT python)
