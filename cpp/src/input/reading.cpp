@@ -49,6 +49,21 @@ const double* read_values(const Samples& samples, std::size_t first, std::size_t
   return scratch;
 }
 
+const double* read_force(const Recording& recording, std::size_t first, std::size_t count,
+                         double* scratch) {
+  const double* force = scratch;
+  if (double one; recording.force.size == 1)
+    std::fill_n(scratch, count, *read_values(recording.force, 0, 1, {}, &one));
+  else
+    force = read_values(recording.force, first, count, {}, scratch);
+  const double* vast =
+      std::find_if(force, force + count, [](double f) { return std::abs(f) > greatest_spread; });
+  if (vast != force + count)
+    refuse("the force at sample ", first + (vast - force), " is ", *vast,
+           "; give it in kT per unit of x, or set it to NaN to mark a gap");
+  return force;
+}
+
 void refuse_infinite(std::size_t position) {
   refuse("x[", position, "] is infinite; set it to NaN to mark a gap");
 }
@@ -70,6 +85,9 @@ void check_sampling(const Sampling& sampling) {
 }
 
 void check_clock(const Recording& recording) {
+  if (const std::size_t count = recording.force.size; count > 1 && count != recording.x.size)
+    refuse("force has ", count, " values but x has ", recording.x.size,
+           " samples; give one value, or one for each sample");
   const auto t = recording.t;
   if (recording.dt) {
     if (!t.empty()) refuse("give either the step dt or the times t, not both");

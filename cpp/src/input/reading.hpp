@@ -32,6 +32,10 @@ void for_each_stretch(const Samples& samples, std::optional<double> missing, aut
   }
 }
 
+/// The same for the force on those samples. Throws InputError at an infinite one.
+const double* read_force(const Recording& recording, std::size_t first, std::size_t count,
+                         double* scratch);
+
 [[noreturn]] void refuse_infinite(std::size_t position);
 
 /// The lag at which the samples are pooled.
@@ -42,7 +46,8 @@ inline bool is_same_step(double a, double b) { return std::abs(a - b) <= 1e-3 * 
 
 void check_step(double dt);
 void check_sampling(const Sampling& sampling);
-/// Exactly one of dt and t, a positive step, and finite, strictly increasing times.
+/// Exactly one of dt and t, a positive step, finite and strictly increasing times, and a force of
+/// the right length.
 void check_clock(const Recording& recording);
 
 }  // namespace driftgp::detail

@@ -91,6 +91,11 @@ void check_scheme_for_sampling(const Options& options, const Sampling& sampling)
     refuse("only the default scheme, kolmogorov, allows for a period; leave one of them out");
 }
 
+void check_scheme_for_force(const Options& options, bool forced) {
+  if (forced && options.scheme != Scheme::kolmogorov)
+    refuse("only the default scheme, kolmogorov, allows for a force; leave one of them out");
+}
+
 void check_method_for_summary(const Options& options) {
   if (options.method && options.method != Method::kf && options.method != Method::ipls)
     refuse("method ", name(*options.method), " visits the samples one by one, and a Summary no ",

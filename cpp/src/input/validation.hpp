@@ -32,6 +32,8 @@ inline bool diffusion_varies(const Options& options) {
 void check_options(const Options& options);
 /// The paper's schemes live on a line.
 void check_scheme_for_sampling(const Options& options, const Sampling& sampling);
+/// They know no force either.
+void check_scheme_for_force(const Options& options, bool forced);
 /// The filters that visit one sample after another cannot run on cells.
 void check_method_for_summary(const Options& options);
 /// Enough increments, over a range that is neither zero nor extreme. The step need not be set.

@@ -107,6 +107,7 @@ void add_pool(Pool& pool, const Pool& later) {
   for (std::size_t rung = 0; rung < later.ladder.size(); ++rung)
     add_cells(pool.ladder[rung], later.ladder[rung], coarse);
   pool.ties += later.ties;
+  add_forces(pool.forces, later.forces);
 }
 
 }  // namespace driftgp::detail

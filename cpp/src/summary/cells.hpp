@@ -13,6 +13,7 @@
 
 #include "driftgp/recording.hpp"
 #include "summary/cell.hpp"
+#include "summary/forces.hpp"
 
 namespace driftgp::detail {
 
@@ -25,6 +26,7 @@ struct Pool {
   std::vector<std::vector<Cell>> periods;
   std::vector<std::vector<Cell>> ladder;  ///< The cells of each rung, or nothing.
   std::uint64_t ties = 0;                 ///< Samples that equal the next, outside long runs.
+  Forces forces{};
 };
 
 /// A list that outgrows `most` cells is thinned to about `kept`.

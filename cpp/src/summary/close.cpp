@@ -14,14 +14,30 @@
 namespace driftgp::detail {
 namespace {
 
-/// Flags the samples that are gaps or lie outside `inliers`.
-std::unique_ptr<bool[]> mask_outside(const Samples& samples, Interval inliers) {
-  auto mask = std::make_unique<bool[]>(samples.size);
-  for_each_stretch(samples, {}, [&](std::size_t k, std::span<const double> values) {
-    for (const double x : values) mask[k++] = !contains(inliers, x);
-  });
-  return mask;
-}
+/// The recordings with a gap at each sample that lies outside `inliers`, or in a run of
+/// `frozen_run` equal values.
+struct Masked {
+  Masked(std::span<const Recording> given, Interval inliers, double frozen_run = infinity)
+      : recordings(given.begin(), given.end()) {
+    if (inliers.low == -infinity && inliers.high == infinity && frozen_run == infinity) return;
+    for (Recording& recording : recordings) {
+      bool* mask = masks.emplace_back(std::make_unique<bool[]>(recording.x.size)).get();
+      double last = NAN;
+      std::size_t run = 0;
+      for_each_stretch(recording.x, {}, [&](std::size_t k, std::span<const double> values) {
+        for (const double x : values) {
+          run = x == last ? run + 1 : 1, last = x;
+          mask[k++] = !contains(inliers, x) || run >= frozen_run;
+          if (run >= frozen_run && run - 1 < frozen_run) std::fill_n(mask + k - run, run, true);
+        }
+      });
+      recording.x.mask = mask;
+    }
+  }
+
+  std::vector<Recording> recordings;
+  std::vector<std::unique_ptr<bool[]>> masks;
+};
 
 struct Closing {
   std::span<const Recording> recordings;  ///< Empty where only their summary is left.
@@ -30,7 +46,22 @@ struct Closing {
 
   Pooled close(const Summary& summary) const {
     if (options.scheme != Scheme::kolmogorov) return sift(summary, options.outliers, false);
-    return summary.sampling().period ? close_circle(summary) : close_line(summary);
+    Pooled pooled = summary.sampling().period ? close_circle(summary) : close_line(summary);
+    if (!pooled.forces.empty() && (pooled.dropped > 0 || pooled.frozen_run < infinity))
+      pooled.forces = sifted_forces(pooled, summary.sampling());
+    return pooled;
+  }
+
+  /// The sums under a force cannot give back what was set aside, and are made again without it.
+  Forces sifted_forces(const Pooled& pooled, Sampling sampling) const {
+    if (recordings.empty())
+      refuse(
+          "x holds wild values or a frozen stretch, which cannot be taken out of a summary with ",
+          "a force; fit the recordings themselves, mark those samples as gaps, or set outliers ",
+          "to \"keep\"");
+    sampling.period = pooled.period;
+    const Masked masked(recordings, pooled.inliers, pooled.frozen_run);
+    return pool_whole(state_of(summarize(masked.recordings, sampling, execution))).forces;
   }
 
   Pooled sifted(const Summary& summary) const { return sift(summary, options.outliers, true); }
@@ -78,11 +109,8 @@ struct Closing {
 
   /// Pools the recordings on the circle, without the values that are wild on the line.
   Pooled wrap(const Pooled& line, const Sampling& sampling) const {
-    std::vector<Recording> masked(recordings.begin(), recordings.end());
-    std::vector<std::unique_ptr<bool[]>> masks;
-    for (std::size_t i = 0; line.dropped > 0 && i < masked.size(); ++i)
-      masked[i].x.mask = masks.emplace_back(mask_outside(masked[i].x, line.inliers)).get();
-    Pooled circle = sifted(summarize(masked, sampling, execution));
+    const Masked masked(recordings, line.inliers);
+    Pooled circle = sifted(summarize(masked.recordings, sampling, execution));
     circle.dropped = line.dropped;
     circle.inliers = line.inliers;
     return circle;

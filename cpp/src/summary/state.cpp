@@ -1,5 +1,7 @@
 #include "summary/state.hpp"
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -23,15 +25,19 @@ Stretch copy_stretch(const Source& source, std::size_t first, std::size_t count)
 
 /// Leaves the stretch unchanged if memory runs out.
 void append(Stretch& stretch, const Stretch& next) {
-  const bool was_empty = stretch.x.empty();
-  stretch.x.insert(stretch.x.end(), next.x.begin(), next.x.end());
-  try {
-    stretch.t.insert(stretch.t.end(), next.t.begin(), next.t.end());
-  } catch (...) {
-    stretch.x.resize(stretch.x.size() - next.x.size());
-    throw;
-  }
-  if (was_empty) stretch.index = next.index;
+  constexpr std::array columns{&Stretch::x, &Stretch::t, &Stretch::force};
+  for (const auto column : columns)
+    (stretch.*column).reserve(std::bit_ceil((stretch.*column).size() + (next.*column).size()));
+  if (stretch.x.empty()) stretch.index = next.index;
+  for (const auto column : columns)
+    (stretch.*column).insert((stretch.*column).end(), (next.*column).begin(), (next.*column).end());
+}
+
+Pool pool_with_forces(const Source& source, std::size_t first, std::size_t last,
+                      const Execution& execution, std::uint64_t earlier = 0) {
+  Pool pool = pool_samples(source, first, last, execution, earlier);
+  pool.forces = pool_forces(source, first, last, execution);
+  return pool;
 }
 
 /// Missing values became NaN when the stretch was copied.
@@ -50,7 +56,7 @@ void pool_tail(State& state, std::size_t spared) {
     first = end_length(state) - first;
   }
   add_pool(state.pool,
-           pool_samples(tail, first, state.tail.x.size() - spared, alone, state.samples));
+           pool_with_forces(tail, first, state.tail.x.size() - spared, alone, state.samples));
 }
 
 }  // namespace
@@ -60,7 +66,7 @@ std::size_t end_length(const State& state) {
 }
 
 Recording view(const Stretch& stretch, std::optional<double> dt) {
-  return {stretch.x, dt, stretch.t};
+  return {stretch.x, dt, stretch.t, stretch.force};
 }
 
 void append(Stretch& stretch, const Recording& recording, std::optional<double> missing,
@@ -72,6 +78,12 @@ void append(Stretch& stretch, const Recording& recording, std::optional<double> 
     if (std::isinf(x[i])) refuse_infinite(first + i);
     added[i] = x[i];
   }
+  if (recording.force.size > 0) {
+    stretch.force.resize(stretch.x.size());
+    added = stretch.force.data() + stretch.force.size() - count;
+    if (const double* force = read_force(recording, first, count, added); force != added)
+      std::copy_n(force, count, added);
+  }
   if (recording.dt) return;
   const auto t = recording.t.subspan(first, count);
   stretch.t.insert(stretch.t.end(), t.begin(), t.end());
@@ -81,6 +93,7 @@ void append_gap(Stretch& stretch) {
   if (stretch.x.empty()) return;
   stretch.x.push_back(std::numeric_limits<double>::quiet_NaN());
   if (!stretch.t.empty()) stretch.t.push_back(stretch.t.back());
+  if (!stretch.force.empty()) stretch.force.push_back(0);
 }
 
 State joined(const State& first, const State& next) {
@@ -90,7 +103,7 @@ State joined(const State& first, const State& next) {
   State state{first.sampling,
               first.dt,
               first.samples + next.samples,
-              {before.range, {}, before.periods, before.ladder, before.ties},
+              {before.range, {}, before.periods, before.ladder, before.ties, before.forces},
               first.head,
               first.tail};
   if (next.head.x.empty()) {
@@ -128,7 +141,7 @@ State make_state(const Recording& recording, const Sampling& sampling, const Exe
   if (kept < size) {
     const std::size_t spared = kept - reach(sampling);
     state.head = copy_stretch(source, 0, kept);
-    state.pool = pool_samples(source, spared, size - spared, execution, earlier);
+    state.pool = pool_with_forces(source, spared, size - spared, execution, earlier);
   }
   state.tail = copy_stretch(source, size - kept, kept);
   return state;
@@ -137,7 +150,7 @@ State make_state(const Recording& recording, const Sampling& sampling, const Exe
 Pool pool_whole(const State& state) {
   const std::size_t neighbours = state.head.x.empty() ? 0 : reach(state.sampling);
   const auto pool = [&](const Stretch& stretch, std::size_t first, std::size_t spared) {
-    return pool_samples(source_of(stretch, state), first, stretch.x.size() - spared, alone);
+    return pool_with_forces(source_of(stretch, state), first, stretch.x.size() - spared, alone);
   };
   Pool whole = pool(state.head, 0, neighbours);
   add_pool(whole, state.pool);

@@ -14,11 +14,12 @@
 
 namespace driftgp::detail {
 
-/// Samples as they came, with their times unless the step is regular.
+/// Samples as they came, with their times unless the step is regular, and with any force.
 struct Stretch {
   std::vector<double> x{};
   std::vector<double> t{};
   std::uint64_t index = 0;  ///< Of x[0] in its recording.
+  std::vector<double> force{};
 };
 
 struct State {

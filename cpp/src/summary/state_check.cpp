@@ -30,6 +30,7 @@ bool is_sound(const std::vector<std::vector<Cell>>& lists) {
 
 bool is_sound(const Stretch& stretch, const State& state) {
   if (stretch.t.size() != (state.dt ? 0 : stretch.x.size())) return false;
+  if (stretch.force.size() != (state.tail.force.empty() ? 0 : stretch.x.size())) return false;
   for (std::size_t i = 1; i < stretch.t.size(); ++i)
     if (!std::isnan(stretch.x[i - 1] + stretch.x[i]) && !(stretch.t[i] > stretch.t[i - 1]))
       return false;

@@ -27,7 +27,21 @@ void add_independent(State& state, State next) {
   }
 }
 
-void check_combines(const Sampling& first, const Sampling& second) {
+/// Whether the samples came with a force. Unset if there are none.
+std::optional<bool> is_forced(const Recording& recording) {
+  return recording.x.size > 0 ? std::optional(recording.force.size > 0) : std::nullopt;
+}
+
+std::optional<bool> is_forced(const State& state) { return is_forced(view(state.tail, state.dt)); }
+
+void check_forced_alike(std::optional<bool> first, std::optional<bool> second) {
+  if (first && second && first != second)
+    refuse("some samples come with a force and others without; give those a force of 0");
+}
+
+void check_combines(const State& one, const State& other) {
+  const Sampling &first = one.sampling, &second = other.sampling;
+  check_forced_alike(is_forced(one), is_forced(other));
   if (pooled_lag(first) != pooled_lag(second))
     refuse("summaries with lags ", pooled_lag(first), " and ", pooled_lag(second),
            " cannot be combined; make both with one lag");
@@ -87,6 +101,7 @@ void Summary::extend(const Samples& x, std::span<const double> t, const Executio
     refuse("this summary was made with times, so each chunk needs its times t");
   const Recording chunk{x, state.dt, t, force};
   check_clock(chunk);
+  check_forced_alike(is_forced(state), is_forced(chunk));
   check_continues(state, t);
   const std::uint64_t index = state.tail.index + state.tail.x.size();
   join(state, make_state(chunk, state.sampling, execution, index, state.samples));
@@ -94,7 +109,7 @@ void Summary::extend(const Samples& x, std::span<const double> t, const Executio
 
 Summary Summary::concat(const Summary& next) const {
   const State& later = *next.state_;
-  check_combines(sampling(), later.sampling);
+  check_combines(*state_, later);
   if (dt() != later.dt)
     refuse("pieces of one recording need one clock: the same dt, or times for both; ",
            "add independent recordings with +");
@@ -103,7 +118,7 @@ Summary Summary::concat(const Summary& next) const {
 }
 
 Summary operator+(const Summary& first, const Summary& second) {
-  check_combines(first.sampling(), second.sampling());
+  check_combines(*first.state_, *second.state_);
   if (second.samples() == 0) return first;
   if (first.samples() == 0) return second;
   State sum = *first.state_;
@@ -116,7 +131,7 @@ Summary summarize(const Recording& recording, const Sampling& sampling,
                   const Execution& execution) {
   check_clock(recording);
   Summary summary(recording.dt, sampling);
-  summary.extend(recording.x, recording.t, execution);
+  summary.extend(recording.x, recording.t, execution, recording.force);
   return summary;
 }
 
@@ -128,6 +143,7 @@ Summary summarize(std::span<const Recording> recordings, const Sampling& samplin
 
   State state{.sampling = sampling};
   Stretch gathered;
+  std::optional<bool> forced;
   std::uint64_t samples = 0;
   for (std::size_t i = 0; i < recordings.size(); ++i) {
     const Recording& recording = recordings[i];
@@ -135,6 +151,8 @@ Summary summarize(std::span<const Recording> recordings, const Sampling& samplin
     const auto is_short = [](const Recording& r) { return r.x.size < gathered_length / 2; };
     try {
       check_clock(recording);
+      check_forced_alike(forced, is_forced(recording));
+      if (!forced) forced = is_forced(recording);
       samples += recording.x.size;
       if (!is_short(recording)) {
         add_independent(state, make_state(recording, sampling, stage()));
@@ -149,8 +167,7 @@ Summary summarize(std::span<const Recording> recordings, const Sampling& samplin
                       recordings[i + 1].dt == recording.dt;
     if (more && gathered.x.size() < gathered_length) continue;
     add_independent(state, make_state(view(gathered, recording.dt), sampling, stage()));
-    gathered.x.clear();
-    gathered.t.clear();
+    gathered.x.clear(), gathered.t.clear(), gathered.force.clear();
   }
   state.samples = samples;
   return Summary(std::make_unique<State>(std::move(state)));
