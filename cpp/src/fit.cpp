@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "forced/estimator.hpp"
 #include "input/validation.hpp"
 #include "paper/bins.hpp"
 #include "paper/estimator.hpp"
@@ -158,7 +159,10 @@ Fit fit_pooled(Pooled pooled, const Options& options, const Execution& execution
   data.period = pooled.period;
   data.notes = pooled.notes;
   detail::check_extent(data);
-  if (options.scheme == Scheme::kolmogorov) data.longest_step = drop_forgetful_steps(pooled);
+  const bool forced = !pooled.forces.empty();
+  detail::check_scheme_for_force(options, forced);
+  if (options.scheme == Scheme::kolmogorov && !forced)
+    data.longest_step = drop_forgetful_steps(pooled);
 
   std::vector<Bin> bins = detail::make_bins(pooled, bin_count);
   data.step = mean_step(bins, pooled);
@@ -166,7 +170,8 @@ Fit fit_pooled(Pooled pooled, const Options& options, const Execution& execution
   if (options.scheme != Scheme::kolmogorov)
     return smooth_cells(pooled, data, bins, options, execution);
 
-  detail::GridFit found = detail::fit_on_grid(pooled, options, execution);
+  detail::GridFit found = forced ? detail::GridFit{detail::fit_forced(pooled, options, execution)}
+                                 : detail::fit_on_grid(pooled, options, execution);
   if (auto finer = finer_stand_in(found, pooled, data, bins, options, execution))
     return std::move(*finer);
   const int lag = found.fit.lag;
@@ -175,6 +180,7 @@ Fit fit_pooled(Pooled pooled, const Options& options, const Execution& execution
     bins = detail::make_bins(pooled, bin_count);
     data.step *= lag;
   }
+  if (forced) detail::remove_force(bins, found.fit.diffusion, pooled);
   found.fit.report.increments = pooled.increments;
   return complete(std::move(found.fit), data, std::move(bins), lag, options);
 }
@@ -184,6 +190,8 @@ Fit fit_pooled(Pooled pooled, const Options& options, const Execution& execution
 Fit fit(std::span<const Recording> recordings, const Options& options, const Sampling& sampling,
         const Execution& execution) {
   check_request(options, sampling, execution);
+  for (const Recording& recording : recordings)
+    detail::check_scheme_for_force(options, recording.force.size > 0);
   if (options.scheme != Scheme::kolmogorov)
     return fit_samples(recordings, options, {sampling.lag.value_or(1), sampling.missing},
                        execution);

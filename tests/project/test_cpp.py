@@ -177,7 +177,8 @@ def test_as_a_subdirectory_it_is_optimised_and_installs_nothing(tmp_path):
 
 def test_includes_point_one_way():
     layers = (
-        "support wording prior input curve summary process|inference sensor scalar|paper|field . "
+        "support wording prior input curve summary process|inference sensor scalar|paper|field "
+        "forced . "
         "answers simulate diagnose predict batch io c"
     )
     height = {name: i for i, layer in enumerate(layers.split()) for name in layer.split("|")}

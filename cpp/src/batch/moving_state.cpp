@@ -81,6 +81,7 @@ std::optional<MovingState> fit_moving_state(const Recording& samples, const Fit&
                                             Options options, std::optional<double> missing,
                                             const Execution& execution) {
   if (plain.period) return {};  // An angle that turns steadily has a constant drift.
+  if (plain.forced) return {};  // The state moves with the force, which is known.
   // The window holds about rate · duration / 2 independent values, which gives the χ² of the slope.
   const Line line(samples, plain, missing);
   const double duration = time_of(samples, samples.x.size - 1) - time_of(samples, 0);

@@ -133,7 +133,7 @@ SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const
 
   const bool all_given = given.measurement_noise && given.exposure && given_sampling.lag;
   const std::optional<Fit> teacher =
-      whole_->period || all_given
+      whole_->period || whole_->forced || all_given
           ? whole_
           : choose_teacher(*whole_, Tiles(recording, window, *whole_, sampling.missing), given,
                            Sampling{sampling.lag}, execution);
@@ -158,7 +158,7 @@ SharedSensor::SharedSensor(const Recording& recording, std::size_t window, const
 }
 
 bool SharedSensor::may_differ(const Recording& window) const {
-  if (!whole_) return false;
+  if (!whole_ || whole_->forced) return false;  // A force that changes moves the covariance too.
   const auto [value, error] =
       neighbour_covariance(window, *whole_, *sampling.lag, sampling.missing);
   return std::abs(value - covariance_) > clear_evidence * error;

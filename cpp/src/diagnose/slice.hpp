@@ -4,13 +4,16 @@
 
 namespace driftgp::detail {
 
-/// The samples from `start` up to `stop`, with their times.
+/// The samples from `start` up to `stop`, with their times and forces.
 inline Recording slice(Recording recording, std::size_t start, std::size_t stop) {
-  Samples& x = recording.x;
-  std::visit([&](auto*& data) { data += static_cast<std::ptrdiff_t>(start) * x.stride; }, x.data);
-  x.size = stop - start;
-  if (x.mask) x.mask += start;
-  if (!recording.dt) recording.t = recording.t.subspan(start, x.size);
+  const auto cut = [&](Samples& x) {
+    std::visit([&](auto*& data) { data += static_cast<std::ptrdiff_t>(start) * x.stride; }, x.data);
+    x.size = stop - start;
+    if (x.mask) x.mask += start;
+  };
+  cut(recording.x);
+  if (recording.force.size > 1) cut(recording.force);
+  if (!recording.dt) recording.t = recording.t.subspan(start, stop - start);
   return recording;
 }
 

@@ -61,46 +61,6 @@ void add_longer_rungs(Scaled& data, const Noise& noise, const LagChoice& choice,
   }
 }
 
-/// Adds an unknown, just before the residual, that acts as this change of the parameters does.
-void add_nuisance(Normal& normal, const VectorXd& change) {
-  const Index last = normal.rows() - 1;
-  normal.conservativeResize(last + 2, last + 2);
-  normal.col(last + 1).head(last + 1) = normal.col(last).head(last + 1);
-  normal.col(last).head(last + 1) = normal.topLeftCorner(last + 1, change.size()) * change;
-  normal.row(last + 1) = normal.row(last);
-  normal.row(last) = change.transpose() * normal.topRows(change.size());
-}
-
-/// Lets the bands reach what the other lags show: a factor on both a and b², at a fixed landscape.
-void doubt_time_scale(Solution& solution, double spread, const Options& options) {
-  if (spread == 0 || std::holds_alternative<double>(options.diffusion)) return;
-  const Index size = solution.parameters.size() / 2;
-  VectorXd faster(2 * size);
-  faster << spread * solution.parameters.head(size), VectorXd::Constant(size, spread);
-  solution.factor.conservativeResize(Eigen::NoChange, solution.factor.cols() + 1);
-  solution.factor.rightCols<1>() = faster;
-  add_nuisance(solution.drift_equations, faster);
-  add_nuisance(solution.square_equations, faster);
-}
-
-void report_lags(Fit& fit, const LagChoice& choice, double b) {
-  const LagChoice::Step& chosen = choice.steps[choice.chosen];
-  const auto farthest = std::ranges::max(choice.steps, {}, [&](const LagChoice::Step& step) {
-    return std::abs(std::log(step.diffusivity / chosen.diffusivity));
-  });
-  const auto as_b = [&](double diffusivity) {
-    return b * std::sqrt(std::max(diffusivity, 0.0) / std::max(chosen.diffusivity, chosen.error));
-  };
-  for (const auto& [lag, diffusivity, error] : choice.steps)
-    fit.lags.push_back({lag, as_b(diffusivity), as_b(diffusivity - 1.96 * error),
-                        as_b(diffusivity + 1.96 * error)});
-  if (choice.chosen > 0 && choice.settled)
-    fit.report.notes.push_back(remark(Code::lag_chosen, chosen.lag));
-  if (!choice.settled && fit.report.warnings.empty())
-    fit.report.warnings.push_back(remark(Code::unsettled_diffusion, chosen.lag, farthest.lag,
-                                         as_b(farthest.diffusivity) / b));
-}
-
 /// Where x crowds at an end although no wall reflects it, as when b falls to zero there, the
 /// process still ends with the data.
 void close_ends(Fit& fit, const Frame& suggested, Interval support) {

@@ -97,8 +97,13 @@ std::vector<Step> climb(const Neighbours& first, std::span<const Readings> ladde
 
 LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, double quantum,
                      double clustering) {
-  LagChoice choice{climb(first, ladder, quantum)};
-  for (Step& step : choice.steps) step.error *= std::sqrt(clustering);
+  std::vector<Step> steps = climb(first, ladder, quantum);
+  for (Step& step : steps) step.error *= std::sqrt(clustering);
+  return choose_among(std::move(steps), first.correlation / first.error);
+}
+
+LagChoice choose_among(std::vector<Step> examined, double sensor_significance) {
+  LagChoice choice{std::move(examined)};
   const std::span<const Step> steps = choice.steps;
   std::size_t passing = 0;
   while (departure(steps[passing], steps.subspan(passing + 1)) > negligible) ++passing;
@@ -107,7 +112,7 @@ LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, 
   };
   // A sensor that shows at all may have more memory than the next lags can prove.
   const auto unproven = [&](std::size_t i) {
-    const double shown = 1 / (1 + std::pow(chance * first.error / first.correlation, 4));
+    const double shown = 1 / (1 + std::pow(chance / sensor_significance, 4));
     return shown * std::hypot(apart(i, i + 1), apart(i, i + 2), 2 * negligible) / 2;
   };
   choice.spread = unproven(0);

@@ -31,4 +31,7 @@ struct LagChoice {
 LagChoice choose_lag(const Neighbours& first, std::span<const Readings> ladder, double quantum,
                      double clustering);
 
+/// The choice itself. `sensor_significance` is r² at the first lag, in standard errors.
+LagChoice choose_among(std::vector<LagChoice::Step> examined, double sensor_significance);
+
 }  // namespace driftgp::detail

@@ -29,6 +29,7 @@ enum class Code {
   rough_drift,
   fine_detail,
   forced_coarse,
+  wrong_force,
   // Warnings under the paper's schemes.
   diffusion_not_converged,
   ito_not_converged,

@@ -90,6 +90,11 @@ Sentence sentence(Code code) {
               "the drift has more detail than the default scheme can hold, so the curves are those "
               "of the Euler scheme, which needs a short step; if x is a phase, fit the pieces of "
               "the path within each period as a list of recordings"};
+    case wrong_force:
+      return {"wrong_force", "factor",
+              "the samples spread as under {factor:2} times the force that was given, so the "
+              "curves are wrong; check "
+              "that it is in kT per unit of x, and has the sign of the push that it gives"};
     case forced_coarse:
       return {"forced_coarse", "",
               "the windows forget their start within one step, so the free energy and the density "
