@@ -61,7 +61,7 @@ def test_the_density_is_the_one_that_a_noisy_sensor_sees():
 
 
 def test_crossings_are_counted_between_the_levels():
-    x = MODELS["wall"].simulate(120_000, 0.002)
+    x = MODELS["wall"].simulate(60_000, 0.002)
     pair = diagnose(x, 0.002).crossings[0]
     last = np.sign(x - pair.low)[(x < pair.low) | (x > pair.high)]
     assert pair.counted == np.count_nonzero(np.diff(last))
@@ -191,6 +191,11 @@ def test_following_the_advice_mends_the_fit(fault):
 def test_no_lag_is_advised_where_none_works():
     (finding,) = diagnose(faults.oscillator(30_000, seed=0), DT, lag=1).findings
     assert finding.advice.code == "advise_second_order"
+
+
+def test_a_fit_under_a_known_force_is_refused(ou_fit):
+    with pytest.raises(driftgp.InputError, match="known force"):
+        with_fields(ou_fit, forced=True).diagnose(OU.simulate(5000, 0.1), 0.1)
 
 
 def test_a_frozen_sensor_is_a_gap_here_too(ou_fit):

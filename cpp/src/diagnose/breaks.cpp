@@ -11,16 +11,17 @@ using ByBand = std::array<RunningMean, Residuals::bands>;
 
 /// The variance of a long sum of the values in each band, for each value summed.
 std::array<double, Residuals::bands> sum_variances(const Residuals& residuals,
-                                                   std::span<const double> values,
-                                                   Series::Part part, const ByBand& whole,
-                                                   double least) {
+                                                   std::span<const float> values, Series::Part part,
+                                                   const ByBand& whole, double least) {
   constexpr std::size_t batch_size = 32;
   std::array<double, Residuals::bands> variances{};
+  std::array<double, Residuals::bands> means;
+  std::ranges::transform(whole, means.begin(), &RunningMean::mean);
   for (std::size_t first = part.first; first < part.last; first += batch_size) {
     std::array<double, Residuals::bands> sums{};
     for (std::size_t i = first; i < std::min(first + batch_size, part.last); ++i) {
       if (residuals.series.linked(i))
-        sums[residuals.band[i]] += values[i] - whole[residuals.band[i]].mean();
+        sums[residuals.band[i]] += values[i] - means[residuals.band[i]];
     }
     for (std::size_t b = 0; b < sums.size(); ++b) variances[b] += sums[b] * sums[b];
   }
@@ -55,7 +56,7 @@ double unrest(std::span<const ByBand> totals, std::size_t split,
 
 // In each band, U = Σ (value - the band's mean) before the split has variance σ² n₁ n₂ / n. Summed
 // over groups of bands, U² / Var U is χ², and its largest value over the splits is the statistic.
-Break find_break(const Residuals& residuals, std::span<const double> values, Series::Part part,
+Break find_break(const Residuals& residuals, std::span<const float> values, Series::Part part,
                  std::size_t tries, double least_variance) {
   struct Grouping {
     std::size_t bands;
@@ -67,15 +68,14 @@ Break find_break(const Residuals& residuals, std::span<const double> values, Ser
   ByBand whole{};
   std::vector<ByBand> totals;
   std::vector<std::size_t> starts;
-  double seen = 0, count = 0;
-  for (std::size_t i = part.first; i < part.last; ++i) count += residuals.series.linked(i);
-  for (std::size_t i = part.first; i < part.last; ++i) {
-    if (!residuals.series.linked(i)) continue;
-    if (seen++ * periods >= totals.size() * count) {
-      totals.push_back(whole);
-      starts.push_back(i);
-    }
-    whole[residuals.band[i]].add(values[i]);
+  const Series& series = residuals.series;
+  const std::size_t count = series.increments(part.first, part.last);
+  for (std::size_t first = part.first, seen = 0; seen < count;) {
+    totals.push_back(whole), starts.push_back(first);
+    const std::size_t due = std::max(seen + 1, (totals.size() * count + periods - 1) / periods);
+    for (const std::size_t last = series.after(first, due - seen); first < last; ++first)
+      if (series.linked(first)) whole[residuals.band[first]].add(values[first]);
+    seen = due;
   }
   totals.push_back(whole);
   const auto variances = sum_variances(residuals, values, part, whole, least_variance);
@@ -111,7 +111,7 @@ Break find_break(const Residuals& residuals, std::span<const double> values, Ser
 }
 
 // An analysis of variance on batch means. The cube root of F is about normal (Paulson, 1942).
-double spread_between_recordings(const Residuals& residuals, std::span<const double> values) {
+double spread_between_recordings(const Residuals& residuals, std::span<const float> values) {
   constexpr std::size_t most_batches = 16, shortest_batch = 8;
   constexpr double least_f = 1.5;  // Short memory within batches moves F by less than this.
   ByBand by_band{};

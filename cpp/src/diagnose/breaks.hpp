@@ -16,11 +16,11 @@ struct Break {
 /// `values` has one entry for each sample, and `part` is one of `tries` that are searched. The
 /// variance of sums is taken from batches, and as no less than `least_variance` times what
 /// independent values would give.
-Break find_break(const Residuals&, std::span<const double> values, Series::Part part,
+Break find_break(const Residuals&, std::span<const float> values, Series::Part part,
                  std::size_t tries, double least_variance);
 
 /// The standard deviation between recordings of the mean of `values`, if it is beyond what the
 /// batches within each recording show, and otherwise 0.
-double spread_between_recordings(const Residuals&, std::span<const double> values);
+double spread_between_recordings(const Residuals&, std::span<const float> values);
 
 }  // namespace driftgp::detail

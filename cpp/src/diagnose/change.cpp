@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "diagnose/breaks.hpp"
 #include "diagnose/crossings.hpp"
 #include "diagnose/slice.hpp"
+#include "diagnose/sums.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -23,17 +25,17 @@ void tabulate_periods(Examination& exam) {
   const double length =
       std::ceil(exam.data.count / std::clamp(std::floor(exam.data.count / 50), 2., 32.));
   const double due = exam.twin.scale;
-  RunningMean residuals, indices;
-  for (std::size_t i = 0, left = exam.data.count; left > 0; ++i) {
-    if (!exam.data.series.linked(i)) continue;
-    residuals.add(exam.data.raw[i]);
-    indices.add(exam.data.series.index[i]);
-    if (--left > 0 && residuals.count < length) continue;
-    const double error = due / std::sqrt(residuals.count);
-    append(exam.diagnosis.periods, indices.mean(), residuals.mean(), 0, error);
-    append(exam.diagnosis.noise, indices.mean(), std::sqrt(residuals.squares / residuals.count),
-           due, error * std::sqrt(0.5));
-    residuals = indices = {};
+  const Series& series = exam.data.series;
+  const std::span<const float> raw = exam.data.raw;
+  for (std::size_t first = 0, last = 0, left = exam.data.count; left > 0; first = last) {
+    const std::size_t count = std::min<std::size_t>(length, left);
+    last = series.after(first, count), left -= count;
+    const double sum = sum_over(first, last, [r = raw.data()](std::size_t i) { return r[i]; });
+    const double at = series.index(std::midpoint(first, last)), error = due / std::sqrt(count);
+    append(exam.diagnosis.periods, at, sum / count, 0, error);
+    append(exam.diagnosis.noise, at,
+           std::sqrt(sum_of_squares(raw.subspan(first, last - first)) / count), due,
+           error * std::sqrt(0.5));
   }
 }
 
@@ -44,17 +46,16 @@ double error_between_periods(const Comparison& noise) {
   return squares.estimate().error / squares.mean();
 }
 
-std::vector<double> sizes_of(const Residuals& residuals) {
-  std::vector<double> sizes(residuals.tame.size());
-  std::ranges::transform(residuals.tame, sizes.begin(), [](double r) { return std::abs(r); });
+std::vector<float> sizes_of(const Residuals& residuals) {
+  std::vector<float> sizes(residuals.tame.size());
+  std::ranges::transform(residuals.tame, sizes.begin(), [](float r) { return std::abs(r); });
   return sizes;
 }
 
 double mean_size(const Residuals& residuals, std::size_t first, std::size_t last) {
-  RunningMean sizes;
-  for (std::size_t i = first; i < last; ++i)
-    if (residuals.series.linked(i)) sizes.add(std::abs(residuals.raw[i]));
-  return sizes.mean();
+  const auto size = [r = residuals.raw.data()](std::size_t i) { return std::abs(r[i]); };
+  return sum_over(first, last, size) /
+         std::max<double>(residuals.series.increments(first, last), 1);
 }
 
 /// The strongest break within some parts of a series.
@@ -88,10 +89,10 @@ struct Search {
     Change best;
     for (const Series::Part& part : searched) {
       Break found = find_break(residuals, residuals.tame, part, searched.size(), least);
+      if (!(found.evidence > 1)) continue;
       // A path that seldom returns, like a random walk, has few samples wherever it happened to
       // move fast. That inflates the evidence by chance; the allowance is from simulated walks.
-      const double chance =
-          1 + 1 / std::max(count_crossings(residuals.series, part, quartiles), 1.);
+      const double chance = 1 + 1 / std::max(count_crossings(residuals, part, quartiles), 1.);
       found.evidence /= std::max(chance, restless ? 2 * found.unrest : 1);
       if (found.evidence > best.evidence) best = {found, &residuals.series, part};
     }
@@ -105,7 +106,7 @@ struct Search {
     return best.evidence > 1 ? std::optional(best) : std::nullopt;
   }
 
-  std::optional<Change> noise(std::span<const double> sizes) const {
+  std::optional<Change> noise(std::span<const float> sizes) const {
     const std::vector<Series::Part> searched = parts(exam.data.series);
     std::optional<Change> best;
     for (const Series::Part& part : searched) {
@@ -120,7 +121,7 @@ struct Search {
 
 Remark dated(const Examination& exam, const Change& change, bool drift, bool noise, bool allowed) {
   const Recording& recording = exam.recordings[change.part.recording];
-  const std::size_t sample = change.series->index[change.at] - change.part.offset;
+  const std::size_t sample = change.series->index(change.at) - change.part.offset;
   const auto time = [&](std::size_t i) { return time_of(recording, i); };
   return remark(Code::law_changes, drift, noise, exam.recordings.size() > 1, change.part.recording,
                 sample, time(sample), time(recording.x.size - 1) - time(0),
@@ -144,7 +145,7 @@ Departure uneven_periods(const Residuals& residuals, const Change& change, doubl
 
 /// Whether the drift differs between recordings: in its level, or in its pull towards the middle.
 bool drifts_differ(const Residuals& residuals) {
-  std::vector<double> outwards = residuals.tame;
+  std::vector<float> outwards = residuals.tame;
   for (std::size_t i = 0; i < outwards.size(); ++i)
     outwards[i] *= residuals.band[i] - (Residuals::bands - 1) / 2.;
   return spread_between_recordings(residuals, residuals.tame) > 0 ||
@@ -155,7 +156,7 @@ bool drifts_differ(const Residuals& residuals) {
 
 std::vector<Departure> check_change(Examination& exam) {
   tabulate_periods(exam);
-  const std::vector<double> sizes = sizes_of(exam.data);
+  const std::vector<float> sizes = sizes_of(exam.data);
   const double overall = mean_size(exam.data, 0, sizes.size());
   const auto allowed = [&](bool drift_too) {
     return !drift_too && exam.bands_allow(error_between_periods(exam.diagnosis.noise));

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "diagnose/verdict.hpp"
+#include "support/dispatch.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -42,29 +43,31 @@ Interval levels_beyond(std::span<const double> ranks, std::size_t percentage) {
 
 }  // namespace
 
-double count_crossings(const Series& series, Series::Part part, Interval levels, std::size_t skip) {
-  // Level k lies between cells k - 1 and k.
-  const auto cell = [&](double x) -> double {
-    if (!series.period) return (x > levels.low) + (x >= levels.high);
-    return std::floor((x - levels.low) / *series.period) +
-           std::floor((x - levels.high) / *series.period);
-  };
-  double count = 0;
-  for (std::size_t i = part.first; i < part.last; ++i) {
-    double x = series.x[i], here = cell(x);
-    std::optional<double> last_met;
-    for (std::size_t due = skip; i + 1 < part.last && series.linked(i); ++i) {
-      x = series.period ? x + series.move(i) : series.x[i + 1];
-      if (--due > 0) continue;
-      due = skip;
-      const double there = cell(x);
-      if (there == here) continue;
-      const double met = there + (there < here);
-      count += std::abs(met - last_met.value_or(here + (there > here)));
-      last_met = met, here = there;
+double count_crossings(const Residuals& residuals, Series::Part part, Interval levels,
+                       std::size_t skip) {
+  // Level k lies between cells k - 1 and k, so the level last met is an edge of the present cell.
+  const auto count_with = [&, x = residuals.path()](auto cell) {
+    std::int64_t count = 0;
+    for (std::size_t i = part.first, last; i < part.last; i = last + 1) {
+      last = residuals.end_of_run(i);
+      const std::int64_t start = cell(x[i]);
+      while (i <= last && cell(x[i]) == start) i += skip;
+      if (i > last) continue;
+      for (std::int64_t met = start + (cell(x[i]) > start); i <= last; i += skip) {
+        const std::int64_t here = cell(x[i]), next = std::min(std::max(met, here), here + 1);
+        count += std::abs(next - met), met = next;
+      }
     }
-  }
-  return count;
+    return count;
+  };
+  const std::optional<double> period = residuals.series.period;
+  return dispatch([&](auto) {
+    if (!period) return count_with([=](double x) { return (x > levels.low) + (x >= levels.high); });
+    return count_with([=, density = 1 / *period](double x) {
+      return static_cast<std::int64_t>(std::floor((x - levels.low) * density) +
+                                       std::floor((x - levels.high) * density));
+    });
+  });
 }
 
 // The count goes as the speed of the process to a power, its elasticity. That is 1 for rare
@@ -72,18 +75,20 @@ double count_crossings(const Series& series, Series::Part part, Interval levels,
 // the twin is a process twice as fast, which measures it.
 Crossings judge_time_scale(Examination& exam) {
   constexpr double least_elasticity = 0.4;
-  const Series &data = exam.wide.data.series, &twin = exam.wide.twin.series;
-  const double share = exam.wide.data.count / exam.wide.twin.count;
-  const double variance = exam.inflation(exam.wide.data) + share, span = width(exam.fit.support);
-  const double allowed = 2 * exam.diffusion_doubt();
-  const std::vector<double> ranks = ranked(data);
+  const Residuals &data = exam.wide.data, &twin = exam.wide.twin;
+  const double share = data.count / twin.count;
+  const double variance = exam.inflation(data) + share, span = width(exam.fit.support);
+  const auto is_allowed = [&](double size) {
+    return size > time_limits.tolerable && size < 2 * exam.diffusion_doubt();
+  };
+  const std::vector<double> ranks = ranked(data.series);
 
   std::vector<Departure> departures;
   Verdict& verdict = exam.diagnosis.time_scale;
   for (const std::size_t percentage : percentages) {
     const Interval pair = levels_beyond(ranks, percentage);
-    const double counted = count_crossings(data, data.whole(), pair);
-    const double simulated = count_crossings(twin, twin.whole(), pair);
+    const double counted = count_crossings(data, data.series.whole(), pair);
+    const double simulated = count_crossings(twin, twin.series.whole(), pair);
     const double expected = share * simulated;
     const double low = in_turn(exam.fit, pair.low), high = in_turn(exam.fit, pair.high);
     exam.diagnosis.crossings.push_back(
@@ -95,11 +100,11 @@ Crossings judge_time_scale(Examination& exam) {
     const double error = seen == due ? 1 / due : size / std::abs(seen - due) / 2;
     departures.push_back({size, error * std::sqrt(variance),
                           remark(Code::crossings_differ, low, high, span, counted, expected,
-                                 counted > expected, size < allowed)});
+                                 counted > expected, is_allowed(size))});
     if (percentage != percentages[bulk]) continue;
 
     const double elasticity =
-        1 + std::log2((count_crossings(twin, twin.whole(), pair, 2) + 1) / (simulated + 1));
+        1 + std::log2((count_crossings(twin, twin.series.whole(), pair, 2) + 1) / (simulated + 1));
     // A recording that agrees with a fit bears it out to its own error, whatever the fit's may be.
     Departure agreement{size, error * std::sqrt(1 + share) / std::min(elasticity, 1.)};
     agreement.reason = remark(Code::crossings_agree, low, high, span, counted, expected,
@@ -111,7 +116,7 @@ Crossings judge_time_scale(Examination& exam) {
   }
   // Where the motion is not resolved and the fit's bands say so, a difference shows nothing new.
   if (verdict.reason.code == "motion_unresolved")
-    std::erase_if(departures, [&](const Departure& each) { return each.size < allowed; });
+    std::erase_if(departures, [&](const Departure& each) { return is_allowed(each.size); });
   verdict = time_limits.contradict(departures).value_or(verdict);
   return exam.diagnosis.crossings[bulk];
 }

@@ -7,7 +7,7 @@ namespace driftgp::detail {
 
 /// How often x passes from one of two levels to the other, seen in every `skip`-th sample. An angle
 /// meets the levels again on each turn.
-double count_crossings(const Series&, Series::Part, Interval levels, std::size_t skip = 1);
+double count_crossings(const Residuals&, Series::Part, Interval levels, std::size_t skip = 1);
 
 /// Sets the crossings and the verdict. Returns those across the bulk of the data.
 Crossings judge_time_scale(Examination&);

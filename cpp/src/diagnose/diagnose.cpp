@@ -6,6 +6,7 @@
 #include "diagnose/examine.hpp"
 #include "diagnose/slice.hpp"
 #include "driftgp/errors.hpp"
+#include "support/message.hpp"
 #include "wording/remark.hpp"
 
 namespace driftgp {
@@ -85,6 +86,10 @@ Remark without_remedy(Fault fault) {
 Diagnosis diagnose(const Fit& fit, std::span<const Recording> recordings,
                    std::optional<double> missing, const Execution& execution) {
   validate(fit);
+  if (fit.forced)
+    refuse(
+        "this fit was made under a known force, which a diagnosis cannot allow for: its curves "
+        "are those without the force, so they would not describe the recordings");
   Diagnosis diagnosis = examine(fit, recordings, missing, execution);
   if (std::ranges::none_of(diagnosis.findings, awaits_advice)) return diagnosis;
   const std::optional<Remark> remedy = find_remedy(fit, recordings, missing, execution);

@@ -11,7 +11,7 @@ namespace {
 
 Interval durations(const Series& series) {
   const auto [shortest, longest] = series.steps();
-  return {std::max(shortest, 1e-4 * series.long_step()), longest_horizon * longest};
+  return {std::max(shortest, 0.01 * series.long_step), longest_horizon * longest};
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ Twins::Twins(const Fit& fit, const Series& series, const Execution& execution)
       twin(twin_series, predictor, edges) {}
 
 bool Examination::scales_agree() const {
-  const double squares = data.predict_ahead(1).spread.value / twin.predict_ahead(1).spread.value;
+  const double squares = data.mean_square / twin.mean_square;
   return std::abs(std::log2(data.scale / twin.scale)) < 1 || std::abs(std::log2(squares)) < 2;
 }
 
@@ -47,6 +47,7 @@ double Examination::inflation(const Residuals& examined) const {
 }
 
 double Examination::diffusion_doubt() const {
+  if (known_doubt) return *known_doubt;
   constexpr std::size_t draws = 200;
   const std::vector<double>& x = fine.edges;
   std::vector<double> b(draws * x.size());
@@ -57,7 +58,7 @@ double Examination::diffusion_doubt() const {
     for (std::size_t i = 0; i < x.size(); ++i) level += 2 * std::log(b[row + i] / b[i]) / x.size();
     levels.add(level);
   }
-  return std::sqrt(levels.variance());
+  return known_doubt.emplace(std::sqrt(levels.variance()));
 }
 
 void append(Comparison& comparison, double at, double observed, double expected, double error) {

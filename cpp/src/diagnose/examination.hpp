@@ -48,6 +48,7 @@ struct Examination {
   const Twins& wide;
   Diagnosis& diagnosis;
   const Residuals &data = fine.data, &twin = fine.twin;
+  mutable std::optional<double> known_doubt{};
 };
 
 void append(Comparison& comparison, double at, double observed, double expected, double error);

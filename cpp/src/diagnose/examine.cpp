@@ -9,6 +9,7 @@
 #include "diagnose/increments.hpp"
 #include "diagnose/memory.hpp"
 #include "diagnose/signatures.hpp"
+#include "diagnose/sums.hpp"
 #include "support/interval.hpp"
 #include "support/message.hpp"
 
@@ -23,17 +24,21 @@ std::size_t wide_stride(const Fit& fit, std::span<const Recording> recordings,
                         const Series& series) {
   double samples = 0;
   for (const Recording& recording : recordings) samples += recording.x.size;
-  RunningMean x;
-  for (const double value : series.x) x.add(value - series.x[0]);
-  const double b = fit.diffusion(series.x[0] + x.mean());
-  const double steps = x.variance() / (9 * b * b * series.long_step());
+  const double* x = series.x.data();
+  const double mean =
+      sum_over(0, series.size(), [=](std::size_t i) { return x[i]; }) / series.size();
+  const double squares =
+      sum_over(0, series.size(), [=](std::size_t i) { return square(x[i] - mean); });
+  const double steps =
+      squares / series.size() / (9 * square(fit.diffusion(mean)) * series.long_step);
   const double limit = std::min(samples / sample_budget, samples / recordings.size() / 16);
   return std::max<double>(fit.lag, std::min(std::ceil(limit), steps * fit.lag));
 }
 
+std::size_t runs(const Series& series) { return series.size() - series.increments(); }
+
 /// Whether `wide` shows more than `fine`: in longer steps, or in runs that gaps no longer cut up.
 bool shows_more(const Series& wide, const Series& fine) {
-  const auto runs = [](const Series& series) { return series.size() - series.increments(); };
   if (wide.increments() < std::max(fine.increments() / 4, fewest_increments)) return false;
   return wide.stride > fine.stride || 2 * runs(wide) < runs(fine);
 }
@@ -72,8 +77,10 @@ Diagnosis examine(const Fit& fit, std::span<const Recording> recordings,
            fit.lag > 1 ? message(" of ", fit.lag, " samples each") : "", ", but there are ",
            fine.increments());
   }
-  Series wide =
-      gather(fit, recordings, missing, wide_stride(fit, recordings, fine), ShortGaps::bridged);
+  const std::size_t stride = wide_stride(fit, recordings, fine);
+  Series wide;
+  if (stride > fine.stride || runs(fine) > 2)
+    wide = gather(fit, recordings, missing, stride, ShortGaps::bridged);
 
   Diagnosis diagnosis;
   auto& findings = diagnosis.findings;
@@ -82,10 +89,9 @@ Diagnosis examine(const Fit& fit, std::span<const Recording> recordings,
 
   // Noise, or a wall that the fit put just inside the data, leaves samples a little outside.
   const Interval known = hull(fit.domain, widened(fit.support, domain_padding));
-  const auto [lowest, highest] = std::ranges::minmax(fine.x);
   const double outside = cut_outside(fine, known);
   cut_outside(wide, known);
-  if (outside > 0.02 || !covers(widened(known, 1), {lowest, highest})) {
+  if (outside > 0.02 || !covers(widened(known, 1), strict_range(fine.x.data(), fine.size()))) {
     findings.push_back({Fault::range,
                         remark(Code::out_of_range, fit.support.low, fit.support.high,
                                width(fit.support), 100 * outside),

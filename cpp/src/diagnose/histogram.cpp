@@ -5,10 +5,11 @@
 #include <numeric>
 
 #include "answers/landscape.hpp"
+#include "diagnose/sums.hpp"
 #include "diagnose/verdict.hpp"
 #include "driftgp/answers.hpp"
 #include "process/resolvent.hpp"
-#include "support/random.hpp"
+#include "support/normal.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -17,7 +18,9 @@ namespace {
 /// by 0.2 kT, and 0.2 loses a state that matters.
 constexpr Limits landscape_limits{0.05, 0.2, 3, false};
 
-constexpr std::size_t bin_count = 40, density_draws = 1 << 16;
+constexpr std::size_t bin_count = 40, density_draws = 1 << 13;
+/// Fibonacci numbers: quantiles that are taken this far apart, cyclically, spread most evenly.
+constexpr std::size_t normal_count = 233, normal_stride = 144;
 /// The histogram's own error comes from this many successive blocks of the samples.
 constexpr std::size_t block_count = 8;
 
@@ -42,44 +45,65 @@ Values bin_edges(std::span<const double> x) {
 
 /// The share of the values below each edge.
 Values distribution(std::span<const double> x, std::span<const double> edges) {
-  Values shares(edges.size() + 1);
-  Values padded{-infinity};
-  padded.insert(padded.end(), edges.begin(), edges.end());
-  padded.push_back(infinity);
-  for (const double value : x) shares[locate(padded, value).cell] += 1;
-  shares.pop_back();
-  std::partial_sum(shares.begin(), shares.end(), shares.begin());
-  for (double& share : shares) share /= x.size();
+  Values shares;
+  for (const double edge : edges)
+    shares.push_back(
+        count_over(0, x.size(),
+                   [=, values = x.data()](std::size_t i) { return values[i] < edge; }) /
+        x.size());
   return shares;
+}
+
+/// Standard normal quantiles, in an order that gives any few neighbours a fair share of them.
+const Values& even_normals() {
+  static const Values normals = [] {
+    Values all;
+    for (std::size_t k = 0; k < normal_count; ++k) {
+      const double level = (2. * (k * normal_stride % normal_count) + 1) / normal_count - 1;
+      all.push_back(level == 0 ? 0 : std::copysign(normal_half_width(std::abs(level)), level));
+    }
+    return all;
+  }();
+  return normals;
 }
 
 /// Noise widens the histogram and exposure narrows it. The narrower side is blurred to match the
 /// other, which unlike sharpening is stable: `sign` is 1 for the process, and -1 for a recording.
 Values blurred(Values x, double sign, const Fit& fit, const Predictor& predictor) {
   if (sign > 0 ? fit.measurement_noise == 0 : fit.exposure == 0) return x;
-  Random random(0, Stream::twin, 1);
-  for (double& value : x) {
-    const double variance = sign * predictor.sensor_variance(predictor.place(value));
-    if (variance > 0) value = in_turn(fit, value + std::sqrt(variance) * random.normal());
+  const Values& normals = even_normals();
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const double variance = sign * predictor.sensor_variance(predictor.place(x[i]));
+    if (variance > 0) x[i] = in_turn(fit, x[i] + std::sqrt(variance) * normals[i % normal_count]);
   }
   return x;
 }
 
 /// The stationary law, on a grid.
 struct StationaryLaw {
-  StationaryLaw(const Fit& fit, const std::vector<double>& its_grid, const Execution& execution)
+  StationaryLaw(const Fit& fit, const std::vector<double>& its_grid)
       : grid(its_grid), below(grid.size()) {
-    const Profile depth = potential(fit, midpoints(grid), {}, execution);
-    in_doubt = !depth.warnings.empty();
+    // The density in the middle of each cell, by integrating over its quarters.
+    constexpr std::size_t parts = 4;
+    Values x;
+    for (std::size_t i = 0; i + 1 < grid.size(); ++i)
+      for (double k = 0; k < parts; ++k) x.push_back(std::lerp(grid[i], grid[i + 1], k / parts));
+    x.push_back(grid.back());
+    const Curves curves(fit, x);
+    Values log_p(x.size());
+    log_density(fit, x, curves.a(), curves.b(), log_p.data());
     for (std::size_t i = 0; i + 1 < below.size(); ++i)
-      below[i + 1] = below[i] + std::exp(-depth.value[i]) * (grid[i + 1] - grid[i]);
+      below[i + 1] = below[i] + std::exp(log_p[parts * i + parts / 2]) * (grid[i + 1] - grid[i]);
     for (double& share : below) share /= below.back();
   }
 
   Values draws() const {
     Values x(density_draws);
-    for (std::size_t i = 0; i < x.size(); ++i)
-      x[i] = locate(below, (i + 0.5) / x.size()).of(grid.data());
+    for (std::size_t i = 0, cell = 0; i < x.size(); ++i) {
+      const double share = (i + 0.5) / x.size();
+      while (below[cell + 1] < share) ++cell;
+      x[i] = Place{cell, (share - below[cell]) / (below[cell + 1] - below[cell])}.of(grid.data());
+    }
     return x;
   }
 
@@ -101,22 +125,26 @@ struct StationaryLaw {
 
   const std::vector<double>& grid;
   Values below;  ///< The distribution function.
-  bool in_doubt;
 };
 
-/// The standard error of `distribution`, as successive blocks of the samples show it.
-Values scatter_of_blocks(std::span<const double> x, std::span<const double> edges) {
-  std::vector<RunningMean> shares(edges.size());
-  const std::size_t length = x.size() / block_count;
-  for (std::size_t block = 0; block < block_count; ++block) {
-    const Values below = distribution(x.subspan(block * length, length), edges);
-    for (std::size_t k = 0; k < edges.size(); ++k) shares[k].add(below[k]);
+/// The `distribution` of a recording, and its standard error as successive blocks show it.
+struct Observed {
+  Observed(std::span<const double> x, std::span<const double> edges) : shares(edges.size()) {
+    std::vector<RunningMean> blocks(edges.size());
+    for (std::size_t block = 0; block < block_count; ++block) {
+      const std::size_t first = block * x.size() / block_count,
+                        length = (block + 1) * x.size() / block_count - first;
+      const Values below = distribution(x.subspan(first, length), edges);
+      for (std::size_t k = 0; k < edges.size(); ++k)
+        blocks[k].add(below[k]), shares[k] += below[k] * length / x.size();
+    }
+    for (const RunningMean& share : blocks)
+      largest_error = std::max(largest_error, std::sqrt(share.variance() / (block_count - 1)));
   }
-  Values errors;
-  for (const RunningMean& share : shares)
-    errors.push_back(std::sqrt(share.variance() / (block_count - 1)));
-  return errors;
-}
+
+  Values shares;
+  double largest_error = 0;
+};
 
 std::size_t widest_gap(const Values& first, const Values& second) {
   std::size_t widest = 0;
@@ -131,9 +159,12 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   const Fit& fit = exam.fit;
   const Predictor& predictor = exam.wide.predictor;
   const Series& series = exam.wide.data.series;
-  const StationaryLaw law(fit, predictor.grid(), execution);
-  const Values x = blurred(series.x, -1, fit, predictor), edges = bin_edges(x);
-  const Values observed = distribution(x, edges);
+  const StationaryLaw law(fit, predictor.grid());
+  const auto in_doubt = [&] { return !potential(fit, {}, {}, execution).warnings.empty(); };
+  const Values widened = fit.exposure > 0 ? blurred(series.x, -1, fit, predictor) : Values{};
+  const Values &x = widened.empty() ? series.x : widened, edges = bin_edges(x);
+  const Observed seen(x, edges);
+  const Values& observed = seen.shares;
   const Values expected = distribution(blurred(law.draws(), 1, fit, predictor), edges);
 
   const double time = std::reduce(series.step.begin(), series.step.end());
@@ -159,7 +190,7 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
 
   const std::size_t k = widest_gap(observed, expected);
   const double gap = std::abs(observed[k] - expected[k]);
-  const double scatter = std::ranges::max(scatter_of_blocks(x, edges));
+  const double scatter = seen.largest_error;
   // Recordings that start far from equilibrium have not the stationary histogram, but the twin's.
   const auto is_unsettled = [&] {
     const Values twin = distribution(blurred(exam.wide.twin_series.x, -1, fit, predictor), edges);
@@ -181,12 +212,12 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   if (explored && contradiction) {
     verdict = is_unsettled() ? cannot_tell(remark(Code::not_settled, 100 * gap)) : *contradiction;
   } else if (!explored) {
-    verdict = cannot_tell(remark(law.in_doubt ? Code::no_density : Code::not_explored));
+    verdict = cannot_tell(remark(in_doubt() ? Code::no_density : Code::not_explored));
   } else if (landscape_limits.contradict({&unrest, 1})) {
     verdict = landscape_limits.verdict(Trust::roughly, unrest);
   } else if (landscape_limits.confirm(agreement)) {
     verdict = landscape_limits.verdict(Trust::holds, agreement);
-  } else if (law.in_doubt) {
+  } else if (in_doubt()) {
     verdict = cannot_tell(remark(Code::no_density));
   } else {
     verdict = cannot_tell(remark(Code::histogram_unsure, 100 * gap, 200 * chance));

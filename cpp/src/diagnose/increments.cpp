@@ -59,16 +59,16 @@ void check_curves(Examination& exam) {
     if (finding.fault < first_excused) return;
   }
   const double inflation = exam.inflation(exam.data);
+  const auto data = exam.data.by_band(), twin = exam.twin.by_band();
   double chi_square = 0, squared_bias = 0;
   Comparison log_variances;
   for (std::size_t b = 0; b < Residuals::bands; ++b) {
-    if (std::min(exam.data.means[b].count, exam.twin.means[b].count) < 30) continue;
-    const Estimate seen = exam.data.means[b].estimate(), due = exam.twin.means[b].estimate();
+    if (std::min(data[b].means.count, twin[b].means.count) < 30) continue;
+    const Estimate seen = data[b].means.estimate(), due = twin[b].means.estimate();
     const double squared = std::pow(seen.value - due.value, 2);
     chi_square += squared / (inflation * seen.error * seen.error + due.error * due.error);
     squared_bias += squared / Residuals::bands;
-    const Estimate size = exam.data.squares[b].estimate(),
-                   due_size = exam.twin.squares[b].estimate();
+    const Estimate size = data[b].squares.estimate(), due_size = twin[b].squares.estimate();
     append(log_variances, b, std::log(size.value), std::log(due_size.value),
            std::hypot(std::sqrt(inflation) * size.error / size.value,
                       due_size.error / due_size.value));
@@ -77,12 +77,12 @@ void check_curves(Examination& exam) {
   const bool far_off = !exam.scales_agree();
   if (!band && !far_off && !(chi_square > 30 && squared_bias > 0.04 * exam.data.signal)) return;
   const std::size_t b = band ? log_variances.at[*band] : 0;
-  exam.add(Fault::misfit,
-           far_off ? remark(Code::wrong_scatter, exam.data.scale / exam.twin.scale)
-           : band  ? remark(Code::wrong_local_scatter, b == 0, exam.fine.edges[b - (b > 0)],
-                            width(exam.fit.support),
-                            std::sqrt(exam.data.squares[b].mean() / exam.twin.squares[b].mean()))
-                   : remark(Code::wrong_drift));
+  exam.add(Fault::misfit, far_off ? remark(Code::wrong_scatter, exam.data.scale / exam.twin.scale)
+                          : band
+                              ? remark(Code::wrong_local_scatter, b == 0,
+                                       exam.fine.edges[b - (b > 0)], width(exam.fit.support),
+                                       std::sqrt(data[b].squares.mean() / twin[b].squares.mean()))
+                              : remark(Code::wrong_drift));
 }
 
 }  // namespace driftgp::detail

@@ -35,7 +35,12 @@ struct RunningMean {
 };
 
 /// The correlation of `values` with those `lag` later. They must be centred, and zero where absent.
-Estimate autocorrelation(std::span<const double> values, std::size_t lag);
+/// `power` is the sum of their squares.
+Estimate autocorrelation(std::span<const float> values, std::size_t lag, double power);
+double sum_of_squares(std::span<const float> values);
+inline Estimate autocorrelation(std::span<const float> values, std::size_t lag) {
+  return autocorrelation(values, lag, sum_of_squares(values));
+}
 
 class Residuals {
  public:
@@ -51,21 +56,36 @@ class Residuals {
   };
   /// How predictions `steps` ahead fare.
   Horizon predict_ahead(std::size_t steps) const;
+  /// x or, for an angle, x with the turns that it has made.
+  const double* path() const { return path_.empty() ? series.x.data() : path_.data(); }
+  /// The last sample of the run that holds sample i.
+  std::size_t end_of_run(std::size_t i) const {
+    while (links_ahead_[i] > 0) i += links_ahead_[i];
+    return i;
+  }
+
+  struct Band {
+    RunningMean means, squares;
+  };
+  /// The residuals and their squares in each band, with jumps clipped.
+  std::array<Band, bands> by_band() const;
   /// The number of residuals beyond `multiple` times `scale`.
   double count_beyond(double multiple) const;
 
   const Series& series;
   double count = 0;
-  std::vector<double> raw;   ///< One for each sample; 0 where it starts no increment.
-  std::vector<double> tame;  ///< The same, clipped at four times `scale` and centred.
+  std::vector<float> raw;   ///< One for each sample; 0 where it starts no increment.
+  std::vector<float> tame;  ///< The same, clipped at four times `scale` and centred.
   std::vector<std::uint8_t> band;
-  double scale = 0;    ///< Their standard deviation, as their bulk suggests it.
-  double largest = 0;  ///< In units of `scale`.
-  double signal = 0;   ///< The mean of m² / v: how much of an increment is drift.
-  std::array<RunningMean, bands> means{}, squares{};
+  double scale = 0;        ///< Their standard deviation, as their bulk suggests it.
+  double largest = 0;      ///< In units of `scale`.
+  double signal = 0;       ///< The mean of m² / v: how much of an increment is drift.
+  double mean_square = 0;  ///< Of `raw`.
 
  private:
-  double deviation(Place start, Predictor::Moments) const;
+  void standardize();
+  void assign_bands(std::span<const double> edges);
+  void measure_runs();
   /// The sample that tells where increment i starts. A noisy sample shares its error with its own
   /// increment, so the one before it speaks instead.
   std::size_t witness(std::size_t i) const {
@@ -74,9 +94,11 @@ class Residuals {
 
   const Predictor& predictor_;
   bool has_sensor_ = false;
-  std::vector<Place> places_;
-  std::vector<double> times_, travel_;  ///< Since the start of the run.
-  std::vector<std::uint32_t> links_ahead_;
+  double centre_ = 0;                      ///< What was taken off `tame`.
+  std::vector<float> places_;              ///< In the predictor's grid: the cell plus the share.
+  std::vector<double> times_;              ///< Since the start. Empty if all steps are equal.
+  std::vector<double> path_;               ///< Empty on a line.
+  std::vector<std::uint8_t> links_ahead_;  ///< The increments left in the run, or 255.
 };
 
 }  // namespace driftgp::detail

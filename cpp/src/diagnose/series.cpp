@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "diagnose/sums.hpp"
 #include "input/reading.hpp"
 #include "support/interval.hpp"
 #include "support/random.hpp"
@@ -12,6 +14,33 @@ namespace {
 
 /// In strides: a weekend, a holiday or a few lost frames.
 constexpr std::size_t longest_bridge = 16;
+/// Samples are read this many at a time.
+constexpr std::size_t batch_length = 256;
+
+/// At most `most` evenly spread values.
+std::vector<double> spread_values(std::span<const double> values, std::size_t most = 2048) {
+  const std::size_t count = std::min(values.size(), most);
+  std::vector<double> chosen;
+  chosen.reserve(count);
+  for_spread_indices(count, values.size(), [&](std::size_t i) { chosen.push_back(values[i]); });
+  return chosen;
+}
+
+/// The value that this share of them lies below, or 0 if there is none.
+double quantile(std::vector<double> values, double share) {
+  if (values.empty()) return 0;
+  const auto chosen = values.begin() + static_cast<std::size_t>(share * values.size());
+  std::ranges::nth_element(values, chosen);
+  return *chosen;
+}
+
+double find_long_step(const Series& series) {
+  // As many are looked at as hold some two thousand increments.
+  std::vector<double> steps = spread_values(
+      series.step, 2048 * series.size() / std::max<std::size_t>(series.increments(), 1));
+  std::erase(steps, 0);
+  return quantile(std::move(steps), 0.9);
+}
 
 class Reader {
  public:
@@ -27,18 +56,49 @@ class Reader {
               Series& series) const {
     UsableSamples samples(fit_, recording.x, missing_);
     std::optional<std::size_t> previous;
-    for (std::size_t i = first * stride_; i < last * stride_; i += stride_) {
-      const double x = samples[i];
-      if (std::isnan(x)) continue;
+    const auto take = [&](std::size_t i, double x) {
       if (previous) series.step.back() = link(recording, *previous, i);
+      if (previous != i - stride_) series.anchors.push_back({series.size(), offset + i});
       previous = i;
       series.x.push_back(x);
       series.step.push_back(0);
-      series.index.push_back(offset + i);
+    };
+    double scratch[batch_length];
+    for (std::size_t at = first; at < last; at += batch_length) {
+      const std::size_t count = std::min(batch_length, last - at);
+      const std::span values = read_strided(recording.x, at, count, scratch);
+      if (!samples.takes_whole(values)) {
+        for (std::size_t i = at * stride_; i < (at + count) * stride_; i += stride_)
+          if (const double x = samples[i]; !std::isnan(x)) take(i, x);
+        continue;
+      }
+      take(at * stride_, values[0]);
+      series.x.insert(series.x.end(), values.begin() + 1, values.end());
+      series.step.resize(series.size());
+      double* steps = &series.step[series.size() - count];
+      if (recording.dt && count > 1 && (bridges_ || stride_ == 1)) {
+        std::fill_n(steps, count - 1, link(recording, at * stride_, (at + 1) * stride_));
+      } else {
+        for (std::size_t k = 0; k + 1 < count; ++k)
+          steps[k] = link(recording, (at + k) * stride_, (at + k + 1) * stride_);
+      }
+      previous = (at + count - 1) * stride_;
     }
   }
 
  private:
+  /// `count` samples from `first` on, counted in strides.
+  std::span<const double> read_strided(Samples samples, std::size_t first, std::size_t count,
+                                       double* scratch) const {
+    const bool* mask = std::exchange(samples.mask, nullptr);
+    samples.stride *= static_cast<std::ptrdiff_t>(stride_);
+    const double* values = read_values(samples, first, count, missing_, scratch);
+    if (!mask) return {values, count};
+    for (std::size_t k = 0; k < count; ++k)
+      scratch[k] = mask[(first + k) * stride_] ? NAN : values[k];
+    return {scratch, count};
+  }
+
   /// The time between two usable samples, or 0 if a gap parts them.
   double link(const Recording& recording, std::size_t from, std::size_t to) const {
     const std::size_t samples = to - from;
@@ -72,6 +132,12 @@ double UsableSamples::operator[](std::size_t i) {
   return contains(fit_.inliers, x) && !is_frozen(i, x) ? in_turn(fit_, x) : NAN;
 }
 
+bool UsableSamples::takes_whole(std::span<const double> values) const {
+  const Interval range = strict_range(values.data(), values.size());
+  return covers(fit_.inliers, range) && fit_.frozen_run == infinity &&
+         (!fit_.period || (range.low >= fit_.domain.low && range.high < fit_.domain.high));
+}
+
 double UsableSamples::raw(std::size_t i) const {
   double scratch;
   return *read_values(samples_, i, 1, missing_, &scratch);
@@ -88,19 +154,26 @@ bool UsableSamples::is_frozen(std::size_t i, double x) {
   return run_last_ - run_first_ >= longest;
 }
 
-std::size_t Series::increments() const { return size() - std::ranges::count(step, 0); }
+std::size_t Series::increments(std::size_t first, std::size_t last) const {
+  return count_over(first, last, [steps = step.data()](std::size_t i) { return steps[i] > 0; });
+}
 
-double Series::long_step() const {
-  std::vector<double> steps;
-  std::ranges::copy_if(step, std::back_inserter(steps), [](double h) { return h > 0; });
-  return quantiles(steps, 10).back();
+std::size_t Series::after(std::size_t first, std::size_t count) const {
+  for (std::size_t last; count > 0; first = last) count -= increments(first, last = first + count);
+  return first;
 }
 
 Interval Series::steps() const {
-  Interval range = nowhere;
-  for (const double h : step)
-    if (h > 0) range = hull(range, {h, h});
-  return range;
+  const double longest = strict_range(step.data(), size()).high;
+  const auto lesser = [](double a, double b) { return a < b ? a : b; };
+  return {fold_over(0, size(), longest, lesser,
+                    [=, h = step.data()](std::size_t i) { return h[i] > 0 ? h[i] : longest; }),
+          longest};
+}
+
+std::size_t Series::index(std::size_t i) const {
+  const Anchor& anchor = std::ranges::upper_bound(anchors, i, {}, &Anchor::at)[-1];
+  return anchor.index + (i - anchor.at) * stride;
 }
 
 Series gather(const Fit& fit, std::span<const Recording> recordings, std::optional<double> missing,
@@ -118,8 +191,7 @@ Series gather(const Fit& fit, std::span<const Recording> recordings, std::option
   for (std::size_t stretches = sample_budget / stretch_length;; stretches *= 4) {
     const bool whole = stretches * stretch_length >= total;
     Series series{.period = fit.period, .stride = stride};
-    for (auto* part : {&series.x, &series.step, &series.index})
-      part->reserve(std::min(total, sample_budget));
+    for (auto* part : {&series.x, &series.step}) part->reserve(std::min(total, sample_budget));
     auto recording = recordings.begin();
     for (std::size_t k = 0, passed = 0, offset = 0; k < (whole ? 1 : stretches); ++k) {
       std::size_t first = whole ? 0 : k * ((total - stretch_length) / (stretches - 1));
@@ -135,30 +207,34 @@ Series gather(const Fit& fit, std::span<const Recording> recordings, std::option
         first = end;
       }
     }
-    if (whole || series.increments() >= sample_budget / 8 || series.size() >= 2 * sample_budget)
+    if (whole || series.increments() >= sample_budget / 8 || series.size() >= 2 * sample_budget) {
+      series.long_step = find_long_step(series);
       return series;
+    }
   }
 }
 
 double cut_outside(Series& series, Interval range) {
+  if (series.x.empty() || covers(range, strict_range(series.x.data(), series.size()))) return 0;
   double outside = 0;
   for (std::size_t i = 0; i < series.size(); ++i) {
     if (contains(range, series.x[i])) continue;
     ++outside;
     series.step[i] = series.step[i - (i > 0)] = 0;
   }
+  series.long_step = find_long_step(series);
   return outside / series.size();
 }
 
 std::vector<double> quantiles(std::span<const double> values, std::size_t parts) {
-  const std::size_t count = std::min<std::size_t>(values.size(), 2048);
-  std::vector<double> chosen, result;
-  chosen.reserve(count);
-  for_spread_indices(count, values.size(), [&](std::size_t i) { chosen.push_back(values[i]); });
+  std::vector<double> chosen = spread_values(values), result;
+  const std::size_t count = chosen.size();
   std::ranges::sort(chosen);
   for (std::size_t k = 1; k < parts; ++k)
     result.push_back(count > 0 ? chosen[k * count / parts] : 0);
   return result;
 }
+
+double median(std::span<const double> values) { return quantile(spread_values(values), 0.5); }
 
 }  // namespace driftgp::detail

@@ -14,11 +14,11 @@ namespace driftgp::detail {
 
 /// Runs of successive samples, laid end to end. Gaps are left out.
 struct Series {
-  std::vector<double> x{};      ///< An angle lies within the fit's domain.
-  std::vector<double> step{};   ///< The time to the next sample; 0 at the end of a run.
-  std::vector<double> index{};  ///< In the recordings, counted through.
+  std::vector<double> x{};     ///< An angle lies within the fit's domain.
+  std::vector<double> step{};  ///< The time to the next sample; 0 at the end of a run.
   std::optional<double> period{};
   std::size_t stride = 1;  ///< In samples of the recordings.
+  double long_step = 0;    ///< The step that one in ten exceeds.
 
   /// The samples [first, last) of the series that come from one recording.
   struct Part {
@@ -26,6 +26,11 @@ struct Series {
     std::size_t recording = 0, offset = 0;  ///< Its number, and the samples that precede it.
   };
   std::vector<Part> parts{};
+  /// Sample `at` of the series has this `index`, and those up to the next anchor follow by strides.
+  struct Anchor {
+    std::size_t at, index;
+  };
+  std::vector<Anchor> anchors{};
 
   std::size_t size() const { return x.size(); }
   bool linked(std::size_t i) const { return step[i] > 0; }
@@ -34,15 +39,19 @@ struct Series {
     return period ? shortest_way(x[i + 1] - x[i], *period) : x[i + 1] - x[i];
   }
   Part whole() const { return {0, size()}; }
-  std::size_t increments() const;
+  /// Those from the samples [first, last).
+  std::size_t increments(std::size_t first, std::size_t last) const;
+  std::size_t increments() const { return increments(0, size()); }
+  /// The sample that follows `count` increments from `first` on. There must be as many.
+  std::size_t after(std::size_t first, std::size_t count) const;
   /// The shortest and the longest step. There must be an increment.
   Interval steps() const;
-  /// The step that one in ten exceeds.
-  double long_step() const;
+  /// Of sample i in the recordings, counted through.
+  std::size_t index(std::size_t i) const;
 };
 
 /// About this many samples are examined, however long the recordings are, in stretches.
-inline constexpr std::size_t sample_budget = 1 << 17, stretch_length = 2048;
+inline constexpr std::size_t sample_budget = 1 << 16, stretch_length = 2048;
 
 /// The samples of one recording as a fit takes them. Reading in order is cheapest.
 class UsableSamples {
@@ -52,6 +61,8 @@ class UsableSamples {
 
   /// NaN for a gap, a wild value or one from a frozen sensor. Throws InputError if it is infinite.
   double operator[](std::size_t i);
+  /// Whether these values, as they were read, are all usable as they are.
+  bool takes_whole(std::span<const double> values) const;
 
  private:
   double raw(std::size_t i) const;
@@ -79,6 +90,7 @@ double cut_outside(Series&, Interval range);
 /// parts.
 std::vector<double> quantiles(std::span<const double> values, std::size_t parts);
 
-inline double median(std::span<const double> values) { return quantiles(values, 2)[0]; }
+/// The middle one of those.
+double median(std::span<const double> values);
 
 }  // namespace driftgp::detail

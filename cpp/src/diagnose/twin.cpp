@@ -4,38 +4,13 @@
 #include <numeric>
 #include <utility>
 
-#include "simulate/stepper.hpp"
+#include "diagnose/follower.hpp"
 
 namespace driftgp::detail {
 namespace {
 
 /// A twin this many times as long as the data adds 3% to the errors. The bounds are in samples.
-constexpr std::size_t repeats = 16, shortest_twin = 8 * 1024, longest_twin = 48 * 1024;
-
-/// Simulates the steps of a recording, at a bounded cost for each.
-class Follower {
- public:
-  // The differences that count are of several percent, so these substeps are fine enough.
-  Follower(const Fit& fit, double long_step, const Execution& execution)
-      : longest_ordinary_(2 * long_step),
-        ordinary_(fit, {.tolerance = 0.3, .finest = 0x1p-5, .forgiving = true}, execution),
-        patient_(fit, {.tolerance = 0.3, .finest = 0x1p-10, .forgiving = true}, execution) {}
-
-  /// A rare long step goes in doubling pieces, until x has relaxed so often that the rest of it
-  /// would change little.
-  double advance(double x, double step, Random& random) {
-    if (step <= longest_ordinary_) return *ordinary_.advance(x, step, random);
-    const std::uint64_t last_substep = patient_.substeps() + 256;
-    for (double piece = longest_ordinary_; step > 0 && patient_.substeps() < last_substep;
-         step -= piece, piece *= 2)
-      x = *patient_.advance(x, std::min(piece, step), random);
-    return x;
-  }
-
- private:
-  double longest_ordinary_;
-  Stepper ordinary_, patient_;
-};
+constexpr std::size_t repeats = 16, shortest_twin = 8 * 1024, longest_twin = 40 * 1024;
 
 /// A twin that runs ahead of a transient recording is pressed against an open end of the domain,
 /// which is no part of the system. Returns where that begins, or `none` if the drift is too weak.
@@ -45,33 +20,73 @@ double free_end(const Fit& fit, double data_end, double end, bool wall, double n
   return !wall && fall > pressing ? std::midpoint(data_end, end) : none;
 }
 
+/// The samples at which the lanes start, and the end. Each lane takes whole runs.
+std::vector<std::size_t> share_out(const Series& series) {
+  std::vector<std::size_t> borders{0};
+  for (std::size_t lane = 1; borders.back() < series.size(); ++lane) {
+    std::size_t end = std::max(borders.back() + 1, lane * series.size() / Follower::lanes);
+    while (series.linked(end - 1)) ++end;
+    borders.push_back(end);
+  }
+  return borders;
+}
+
+/// Replaces each sample but the first of a run by the mean of the process over its exposure.
+void follow(const Fit& fit, const Predictor& predictor, Follower& follower, Series& twin) {
+  Random random(0, Stream::twin);
+  const std::vector<std::size_t> borders = share_out(twin);
+  struct Lane {
+    std::size_t next, end;
+  };
+  std::vector<Lane> lanes;
+  for (std::size_t k = 1; k < borders.size(); ++k) lanes.push_back({borders[k - 1], borders[k]});
+  // The lanes then end from the back.
+  std::ranges::stable_sort(lanes, std::greater{}, [](Lane lane) { return lane.end - lane.next; });
+
+  const double exposure = fit.exposure * fit.step;
+  Follower::Values x, shut{}, open{}, start;
+  x.fill(fit.domain.low);
+  while (!lanes.empty()) {
+    const std::size_t paths = lanes.size();
+    for (std::size_t k = 0; k < paths; ++k) {
+      const std::size_t i = lanes[k].next;
+      const double step = i > 0 ? twin.step[i - 1] : 0;
+      if (step == 0) x[k] = std::clamp(twin.x[i], fit.domain.low, fit.domain.high);
+      open[k] = std::min(exposure, step), shut[k] = step - open[k];
+    }
+    follower.advance(paths, x, shut, random);
+    if (exposure > 0) start = x, follower.advance(paths, x, open, random);
+    for (std::size_t k = 0; k < paths; ++k) {
+      double& seen = twin.x[lanes[k].next++] = x[k];
+      if (open[k] == 0) continue;
+      // Given its two ends, the mean of a Brownian path over a time τ has the variance b²τ / 12.
+      const double move = fit.period ? shortest_way(x[k] - start[k], *fit.period) : x[k] - start[k];
+      seen +=
+          predictor.diffusion(predictor.place(x[k])) * std::sqrt(open[k] / 12) * random.normal() -
+          move / 2;
+    }
+    while (!lanes.empty() && lanes.back().next == lanes.back().end) lanes.pop_back();
+  }
+}
+
 }  // namespace
 
 Series simulate_twin(const Fit& fit, const Predictor& predictor, const Series& data,
                      const Execution& execution) {
-  Follower follower(fit, data.long_step(), execution);
-  Random random(0, Stream::twin);
-  Series twin{.period = data.period, .stride = data.stride};
-  double x = 0;
-  // Given its two ends, the mean of a Brownian path over a time τ has the variance b²τ / 12.
-  const auto exposed = [&](double step) {
-    const double open = std::min(fit.exposure * fit.step, step);
-    if (open < step) x = follower.advance(x, step - open, random);
-    if (!(open > 0)) return x;
-    const double start = std::exchange(x, follower.advance(x, open, random));
-    const double move = fit.period ? shortest_way(x - start, *fit.period) : x - start;
-    return start + move / 2 +
-           predictor.diffusion(predictor.place(x)) * std::sqrt(open / 12) * random.normal();
-  };
-  do {
-    for (std::size_t i = 0; i < data.size(); ++i) {
-      const bool follows = i > 0 && data.linked(i - 1);
-      if (!follows) x = std::clamp(data.x[i], fit.domain.low, fit.domain.high);
-      const double mean = follows ? exposed(data.step[i - 1]) : x;
-      twin.x.push_back(in_turn(fit, mean + fit.measurement_noise * random.normal()));
-    }
-    twin.step.insert(twin.step.end(), data.step.begin(), data.step.end());
-  } while (twin.size() < std::clamp(repeats * data.size(), shortest_twin, longest_twin));
+  Series twin{.period = data.period, .stride = data.stride, .long_step = data.long_step};
+  const std::size_t length = std::clamp(repeats * data.size(), shortest_twin, longest_twin);
+  const std::size_t copies = (length + data.size() - 1) / data.size();
+  for (const auto part : {&Series::x, &Series::step}) {
+    (twin.*part).reserve(copies * data.size());
+    for (std::size_t copy = 0; copy < copies; ++copy)
+      (twin.*part).insert((twin.*part).end(), (data.*part).begin(), (data.*part).end());
+  }
+  Follower follower(fit, predictor, data.long_step, quantiles(data.x, 128), execution);
+  follow(fit, predictor, follower, twin);
+  if (Random random(0, Stream::twin, 1); fit.measurement_noise > 0)
+    for (double& x : twin.x) x += fit.measurement_noise * random.normal();
+  if (fit.period)
+    for (double& x : twin.x) x = in_turn(fit, x);
   const Interval free{free_end(fit, fit.support.low, fit.domain.low, fit.low_wall, -infinity),
                       free_end(fit, fit.support.high, fit.domain.high, fit.high_wall, infinity)};
   if (contains(free, median(data.x))) cut_outside(twin, free);
