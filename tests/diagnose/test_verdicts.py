@@ -13,6 +13,7 @@ from scipy import stats
 
 import driftgp
 import faults
+from driftgp import _core
 from driftgp.cli._messages import advice
 from faults import DT
 from known import known_fit
@@ -36,9 +37,7 @@ def codes(diagnosis):
 
 def with_fields(fit, **fields):
     """The same curves, as if the fit had found these."""
-    header, changed = fit.__getstate__(), object.__new__(driftgp.Fit)
-    changed.__setstate__(header | {"state": header["state"] | fields})
-    return changed
+    return driftgp.Fit(_core.Fit(fit._native.state() | fields))
 
 
 @pytest.fixture(scope="module")
@@ -211,7 +210,7 @@ def test_a_phase_is_judged_on_its_circle(current, wells):
     """One well lies across the seam, and a current keeps the phase turning."""
     model = Model("", lambda x: current + 1.2 * np.sin(wells * x), np.ones_like, x0=0.0)
     fit = with_fields(known_fit(model, (-np.pi, np.pi), periodic=True), step=0.1)
-    fit = with_fields(fit, report=fit.__getstate__()["state"]["report"] | {"increments": 10**9})
+    fit = with_fields(fit, report=fit._native.state()["report"] | {"increments": 10**9})
     unwrapped = driftgp.simulate(model.drift, 1.0, 60_000, 0.1, 0.0, seed=0)
     diagnosis = fit.diagnose(unwrapped % (2 * np.pi), 0.1)
     assert (codes(diagnosis), trusts(diagnosis)) == ([], ("holds",) * 3)
