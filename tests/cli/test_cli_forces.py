@@ -43,17 +43,19 @@ def run(capsys, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("way", ["0.csv 1.csv 2.csv --together --force f", "--umbrellas list"])
 def test_a_forced_fit_gives_the_free_energy(run, way):
-    status, out, err = run(f"fit {way} --kT {KT} --lag 1 --out curves.csv")
+    status, out, err = run(f"fit {way} --kT {KT} --out curves.csv")
     assert (status, "Free energy in kT" in out, "iagnosis" in out) == (0, True, False)
     assert err.count("column 2") == err.count("every file: The values are column 2") == 1
 
     table = np.genfromtxt("curves.csv", delimiter=",", names=True)
-    fit = driftgp.fit(XS, DT, lag=1, force=[HarmonicBias(centre, SPRING) for centre in CENTRES])
+    fit = driftgp.fit(XS, DT, force=[HarmonicBias(centre, SPRING) for centre in CENTRES])
     value, low, high = fit.potential(table["x"], 0.95)
     for name, expected in (("", value), ("_low", low), ("_high", high)):
         np.testing.assert_allclose(table[f"free_energy{name}"], expected - value.min(), atol=1e-3)
+    inner = np.abs(table["x"]) < 1.2
+    assert np.std((table["free_energy"] - table["x"] ** 2 / 2)[inner]) < 0.1
 
-    document = json.loads(run(f"fit {way} --kT {KT} --lag 1 --json")[1])
+    document = json.loads(run(f"fit {way} --kT {KT} --json")[1])
     assert document["forced"]
     assert document["curves"]["free_energy"] == list(table["free_energy"])
 
