@@ -112,6 +112,26 @@ TEST(c_has_the_diagnosis_and_remembers_the_missing_value) {
   CHECK(found["noise.observed"] == expected.noise.observed);
 }
 
+TEST(c_passes_on_a_known_force) {
+  auto x = relaxing_path(20'000);
+  for (double& sample : x) sample += 0.5;  // The drift gains ½ b² · 1.
+  const Numbers constant{1}, each(x.size(), 1);
+  const Fit expected = fit({x, step, {}, constant});
+  const driftgp_recording recording{x.data(), x.size(), step, nullptr, constant.data(), 1};
+  driftgp_summary* summary;
+  CHECK(driftgp_summary_new(step, nullptr, &summary) == DRIFTGP_OK);
+  CHECK(driftgp_summary_extend_forced(summary, x.data(), x.size(), nullptr, each.data(),
+                                      each.size()) == DRIFTGP_OK);
+  const FitHandle whole = made(driftgp_fit_recordings, &recording, 1, nullptr);
+  const FitHandle streamed = made(driftgp_fit_summary, summary, nullptr);
+  driftgp_summary_free(summary);
+  const double state = equilibria(expected).at(0).x;
+  CHECK(std::abs(state) < 0.2 &&
+        Asked(driftgp_fit_equilibria, whole.get(), 0.8, nullptr)["x"][0] == state);
+  CHECK(std::abs(Asked(driftgp_fit_equilibria, streamed.get(), 0.8, nullptr)["x"][0] - state) <
+        0.02);
+}
+
 TEST(c_has_batches) {
   const std::vector<Numbers> x{relaxing_path(2'000, 1), Numbers(50, 1.0), relaxing_path(2'000, 2)};
   const driftgp_recording recordings[] = {plain(x[0]), plain(x[1]), plain(x[2])};

@@ -82,14 +82,6 @@ def test_a_restored_summary_goes_on_identically(round_trip):
         )
 
 
-def layout(value, path=""):
-    """The path of each key in a header."""
-    if isinstance(value, list):
-        return {key for item in value for key in layout(item, path)}
-    items = value.items() if isinstance(value, dict) else ()
-    return {key for name, it in items for key in (f"{path}/{name}", *layout(it, f"{path}/{name}"))}
-
-
 def parts_of(path):
     """The version, the header and the arrays of a file, read without driftgp."""
     first, body = path.read_bytes().split(b"\n", 1)
@@ -117,6 +109,36 @@ def test_the_file_is_laid_out_as_documented(saved):
     assert np.frombuffer(arrays, "<f8", count, 8 * first).tobytes() == fit.bins.tobytes()
     assert (header["kind"], state["longest_step"]) == ("Fit", "Infinity")
     assert state["log_likelihood"] == fit.log_likelihood
+
+
+@pytest.mark.parametrize("kept", sorted(KEPT.glob("*-3.driftgp")), ids=lambda path: path.stem)
+def test_a_file_of_version_3_is_written_again_as_it_was(kept, tmp_path):
+    """If this fails, raise the version. The kept files are never written again."""
+    driftgp.load(kept).save(tmp_path / "again")
+    assert parts_of(tmp_path / "again") == parts_of(kept)
+
+
+def test_the_arrays_of_a_summary_are_documented():
+    page = (KEPT.parents[1] / "docs" / "saved-files.md").read_text(encoding="utf-8")
+    names = parts_of(KEPT / "forced-summary-3.driftgp")[1]["state"]["arrays"]
+    assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_fits_of_version_3_give_the_answers_that_they_gave():
+    fit, field = (driftgp.load(KEPT / f"{name}-3.driftgp") for name in ("kolmogorov", "field"))
+    curves = [fit.drift(1), fit.drift.std(1), fit.diffusion(1), *field.drift([1, -1])]
+    assert curves == pytest.approx([-0.94589199, 0.39207594, 1.03519087, -0.93306049, 1.16583316])
+    assert (fit.time_unit, fit.missing, field.names) == ("day", -999, ("x", "y"))
+    assert [warning.code for warning in fit.report.warnings] == ["wild_values"]
+
+
+def test_summaries_of_version_3_are_fitted():
+    """They are of dx = -x dt + dW. The second was under a force, and the third has two of them."""
+    for name in ("summary", "forced-summary"):
+        fit = driftgp.fit(driftgp.load(KEPT / f"{name}-3.driftgp"))
+        assert [fit.drift(1), fit.diffusion(0)] == pytest.approx([-1, 1], abs=0.15)
+    field = driftgp.fit_field(driftgp.load(KEPT / "field-summary-3.driftgp"))
+    assert field.drift([1, -1]) == pytest.approx([-1, 1], abs=0.3)
 
 
 def test_any_path_and_any_note_are_kept(tmp_path):
