@@ -86,3 +86,17 @@ def test_the_demo_reports_without_matplotlib(tmp_path, capsys, monkeypatch):
     _demo.run(str(tmp_path / "demo.png"))
     assert "install the extra `plot`" in capsys.readouterr().out
     assert not (tmp_path / "demo.png").exists()
+
+
+def test_the_diffusion_coefficient_is_drawn_and_tabled_on_request():
+    fit, windows = driftgp.fit(X, 0.1), driftgp.fit_windows(X, 0.1, 10_000, 10_000)
+    panel = fit.plot(Figure().subplots(3), diffusivity=True)[1]
+    np.testing.assert_allclose(lines(panel)["fit, 95% band"][1], 0.5, rtol=0.1)
+    assert np.isin(lines(panel)["naive bins"][1], fit.bins["diffusion"] ** 2 / 2).all()
+    over_time = windows.plot(Figure().subplots(2), diffusivity=True)[1]
+    np.testing.assert_allclose(over_time.lines[0].get_ydata(), 0.5, rtol=0.1)
+    assert panel.get_ylabel() == over_time.get_ylabel() == "diffusion coefficient D"
+    for result in (fit, windows, driftgp.Fits([fit])):
+        table = result.to_frame(diffusivity=True)
+        assert "diffusivity" not in result.table()
+        np.testing.assert_allclose(table["diffusivity_high"], table["diffusion_high"] ** 2 / 2)

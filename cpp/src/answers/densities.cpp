@@ -70,6 +70,25 @@ void LogDensities::set_row(const Fit& fit, const Curves& curves, std::size_t row
   for (std::size_t i = 0; i < x_.size(); ++i) out[i] -= level;
 }
 
+std::vector<Bin> unforced_bins(const Fit& fit) {
+  std::vector<Bin> bins = fit.bins;
+  if (!fit.forced) return bins;
+  constexpr int points = 16;  // in each bin
+  const LogDensities law(fit, fit.domain);
+  for (Bin& bin : bins) {
+    const double spacing = (bin.high - bin.low) / points;
+    double mass = 0, moment = 0;
+    for (int i = 0; i < points; ++i) {
+      const double x = bin.low + (i + 0.5) * spacing;
+      const double density = std::exp(std::max(locate(law.x(), x).of(law.median()), -500.0));
+      mass += density, moment += density * x;
+    }
+    bin.x = moment / mass;
+    bin.count = fit.report.increments * mass * spacing, bin.time = bin.count * fit.step;
+  }
+  return bins;
+}
+
 bool settles(const Fit& fit, std::vector<std::string>& warnings, const Execution& execution) {
   if (!fit.period && !is_confined(fit, warnings, execution)) return false;
   double total = 0;

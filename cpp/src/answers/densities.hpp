@@ -36,6 +36,10 @@ class LogDensities {
   std::vector<double> x_, rows_;
 };
 
+/// Where the system spends its time: the fit's bins. Under a known force those show the force, and
+/// their times, counts and means are replaced by those of the stationary density.
+std::vector<Bin> unforced_bins(const Fit&);
+
 /// Whether there is a stationary density. Adds what casts doubt on it to `warnings`.
 bool settles(const Fit&, std::vector<std::string>& warnings, const Execution&);
 

@@ -131,7 +131,7 @@ bool resembles_walk(const Fit& fit) {
   constexpr double least_variance = 0.0303;  // One walk in forty has less.
   constexpr double greatest_signal =
       14;  // Of ∫ a² / b² dt, which hardly one walk in a hundred exceeds.
-  if (fit.period) return false;
+  if (fit.period || fit.forced) return false;
   double z = 0, time = 0, sum = 0, squares = 0, signal = 0;
   for (std::size_t i = 0; i < fit.bins.size(); ++i) {
     const Bin& bin = fit.bins[i];

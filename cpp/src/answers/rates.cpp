@@ -120,9 +120,10 @@ struct Occupation {
   explicit Occupation(const Fit& fit) {
     const std::vector<double> adapted =
         adapted_grid(fit, overlap(fit.support, fit.domain), band_cells);
+    const std::vector<Bin> bins = unforced_bins(fit);
     double total = 0;
-    for (const Bin& bin : fit.bins) total += bin.time;
-    for (const Bin& bin : fit.bins) {
+    for (const Bin& bin : bins) total += bin.time;
+    for (const Bin& bin : bins) {
       std::vector<double> edges{bin.low};
       const double least = 1e-3 * (bin.high - bin.low);
       for (const double point : adapted)

@@ -4,6 +4,7 @@
 #include <complex>
 #include <numbers>
 
+#include "answers/densities.hpp"
 #include "driftgp/answers.hpp"
 #include "support/normal.hpp"
 #include "support/parallel.hpp"
@@ -15,21 +16,22 @@ constexpr std::size_t draw_count = 256;  // leaves about 5% of error in the widt
 constexpr std::uint64_t seed = 1;
 
 /// The mean over time of `of_bin(i)`.
-auto over_bins(const Fit& fit, auto&& of_bin) {
+auto over_bins(const std::vector<Bin>& bins, auto&& of_bin) {
   decltype(of_bin(0)) sum{};
   double time = 0;
-  for (std::size_t i = 0; i < fit.bins.size(); ++i)
-    sum += fit.bins[i].time * of_bin(i), time += fit.bins[i].time;
+  for (std::size_t i = 0; i < bins.size(); ++i)
+    sum += bins[i].time * of_bin(i), time += bins[i].time;
   return sum / time;
 }
 
 }  // namespace
 
 double mean_state(const Fit& fit) {
-  if (!fit.period) return over_bins(fit, [&](std::size_t i) { return fit.bins[i].x; });
+  const std::vector<Bin> bins = unforced_bins(fit);
+  if (!fit.period) return over_bins(bins, [&](std::size_t i) { return bins[i].x; });
   const double radian = *fit.period / (2 * std::numbers::pi);
-  const auto point = [&](std::size_t i) { return std::polar(1., fit.bins[i].x / radian); };
-  return in_turn(fit, radian * std::arg(over_bins(fit, point)));
+  const auto point = [&](std::size_t i) { return std::polar(1., bins[i].x / radian); };
+  return in_turn(fit, radian * std::arg(over_bins(bins, point)));
 }
 
 Estimate mean_rate(const Fit& fit) {
@@ -39,10 +41,11 @@ Estimate mean_rate(const Fit& fit) {
 }
 
 Estimate log_diffusion(const Fit& fit) {
+  const std::vector<Bin> bins = unforced_bins(fit);
   std::vector<double> centres;
-  for (const Bin& bin : fit.bins) centres.push_back(bin.x);
+  for (const Bin& bin : bins) centres.push_back(bin.x);
   const auto of_curve = [&](const double* b) {
-    return std::log(over_bins(fit, [&](std::size_t i) { return b[i] * b[i]; })) / 2;
+    return std::log(over_bins(bins, [&](std::size_t i) { return b[i] * b[i]; })) / 2;
   };
   const double centre = of_curve(Curves(fit, centres).b());
   // Whole draws, since the errors of b at nearby points are correlated.

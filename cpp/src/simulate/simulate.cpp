@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "answers/landscape.hpp"
+#include "answers/densities.hpp"
 #include "input/reading.hpp"
 #include "simulate/leaper.hpp"
 #include "simulate/lockstep.hpp"
@@ -27,13 +27,13 @@ void check_start(double x0) {
   if (!std::isfinite(x0)) refuse("x0 must be finite, not ", x0);
 }
 
-double draw_from_data(const Fit& fit, Random& random) {
+double draw_from_data(const std::vector<Bin>& bins, Random& random) {
   double left = 0;
-  for (const Bin& bin : fit.bins) left += bin.count;
+  for (const Bin& bin : bins) left += bin.count;
   left *= random.uniform();
-  for (const Bin& bin : fit.bins)
+  for (const Bin& bin : bins)
     if ((left -= bin.count) <= 0) return bin.x;
-  return fit.bins.back().x;
+  return bins.back().x;
 }
 
 void check_request(const Fit& fit, double dt, std::optional<double> x0) {
@@ -96,7 +96,7 @@ std::vector<std::string> simulate(const Fit& fit, double dt, std::optional<doubl
   check_request(fit, dt, x0);
   if (path.empty()) return {};
   Random random(seed, Stream::path);
-  path[0] = x0 ? *x0 : draw_from_data(fit, random);
+  path[0] = x0 ? *x0 : draw_from_data(unforced_bins(fit), random);
   follow(fit, dt, random, path, execution);
   return warnings_for(fit, count_leaning(fit, path.subspan(1)), path.size() - 1);
 }
@@ -115,13 +115,14 @@ std::vector<std::string> simulate(const Fit& fit, double dt, std::optional<doubl
   const std::size_t length = paths.size() / count;
   const std::size_t rows_a_job = Lockstep::lanes * (1 + samples_a_job / Lockstep::lanes / length);
   std::vector<double> costs((count + rows_a_job - 1) / rows_a_job, 1.0), leaning(costs.size());
+  const std::vector<Bin> bins = unforced_bins(fit);
   parallel_jobs(costs, execution, [&](std::size_t job, const Execution& share) {
     const std::size_t first = job * rows_a_job, rows = std::min(rows_a_job, count - first);
     const auto own = paths.subspan(first * length, rows * length);
     for (std::size_t row = 0; row < rows; ++row) {
       Random random(seed, Stream::starts, first + row);
       const auto path = own.subspan(row * length, length);
-      path[0] = into_domain(fit, x0 ? *x0 : draw_from_data(fit, random));
+      path[0] = into_domain(fit, x0 ? *x0 : draw_from_data(bins, random));
       if (leaper) leaper->fill(path, random, share);
     }
     if (!leaper) lockstep.fill(own, length, seed, first, share);

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 import textwrap
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
     from driftgp._results.fit import Fit
 
 _PERCENTILES = (5, 25, 50, 75, 95)
+_HEADINGS = {"drift": "drift a(x)", "diffusion": "diffusion b(x)", "diffusivity": "D = b^2/2"}
 UNNAMED_UNIT = "that of the step or times given"
 
 
@@ -51,6 +52,17 @@ def band_names(name: str) -> tuple[str, str, str]:
     return name, f"{name}_low", f"{name}_high"
 
 
+def as_diffusivity(b: Any) -> Any:
+    """D = b²/2. It rises with b, so the ends of a band stay its ends."""
+    return b**2 / 2
+
+
+def diffusivity_columns(table: Mapping[str, Any]) -> dict[str, Any]:
+    """D with its band, from the columns of b."""
+    pairs = zip(band_names("diffusivity"), band_names("diffusion"), strict=True)
+    return {name: as_diffusivity(table[of_b]) for name, of_b in pairs}
+
+
 def with_band(value: float, low: float, high: float) -> str:
     """With enough digits to tell the ends of the interval apart."""
     digits = next((n for n in range(3, 17) if high - low >= abs(value) * 10.0 ** (2 - n)), 3)
@@ -69,7 +81,7 @@ def position(x: float, spread: float) -> str:
     return f"{x:.{min(digits + 1, 17)}g}"
 
 
-def describe_fit(fit: Fit) -> Description:
+def describe_fit(fit: Fit, diffusivity: bool = False) -> Description:
     report, (low, high) = fit.report, fit.support
     scheme = fit.scheme if fit.method is None else f"{fit.scheme}, {fit.method}"
     lag = f" (lag {fit.lag})" if fit.lag > 1 else ""
@@ -80,6 +92,8 @@ def describe_fit(fit: Fit) -> Description:
         f"measurement noise: {fit.measurement_noise:.3g}",
     ]
 
+    if fit.forced:
+        facts.append("recorded under a known force; the curves are those without it")
     if fit.period is not None:
         facts.append(f"x is taken modulo {fit.period:.6g}")
     sides = zip(("below", "above"), fit.walls, strict=True)
@@ -90,10 +104,13 @@ def describe_fit(fit: Fit) -> Description:
     bins = fit.bins
     edges = np.column_stack([bins["low"], bins["high"]]).ravel()
     below = np.repeat(np.cumsum([0, *bins["count"]]), 2)[1:-1]
-    table = fit.table(np.interp(_PERCENTILES, 100 * below / below[-1], edges))
-    rows = [("x", "drift a(x) [95%]", "diffusion b(x) [95%]")]
-    for x, *curves in zip(*table.values(), strict=True):
-        rows.append((position(x, high - low), with_band(*curves[:3]), with_band(*curves[3:])))
+    points = np.interp(_PERCENTILES, 100 * below / below[-1], edges)
+    table = fit.table(points, diffusivity=diffusivity)
+    names = [name for name in _HEADINGS if name in table]
+    rows = [["x", *(f"{_HEADINGS[name]} [95%]" for name in names)]]
+    for k, x in enumerate(points):
+        bands = ([table[end][k] for end in band_names(name)] for name in names)
+        rows.append([position(x, high - low), *(with_band(*band) for band in bands)])
 
     remarks = [f"Note: {note}" for note in report.notes]
     remarks += [f"Warning: {warning}" for warning in report.warnings]

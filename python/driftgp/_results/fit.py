@@ -125,6 +125,11 @@ class Fit(Answering, Stored):
         return cast("float | None", self._native.field("period"))
 
     @property
+    def forced(self) -> bool:
+        """Whether it was recorded under a known force. The curves are those without it."""
+        return bool(self._native.field("forced"))
+
+    @property
     def exposure(self) -> float:
         """The share of each step over which the sensor averages.
 
@@ -161,24 +166,32 @@ class Fit(Answering, Stored):
         *,
         level: float = 0.95,
         label: str = "x",
+        diffusivity: bool = False,
         threads: int | None = None,
     ) -> Sequence[Axes]:
         """Draws the drift, the diffusion and the density, with bands and the binned data.
 
-        Takes three matplotlib axes, or makes them, and returns them. `label` names x.
+        Takes three matplotlib axes, or makes them, and returns them. `label` names x. With
+        `diffusivity`, D = b²/2 is drawn in place of b. Under a known force the histogram says
+        nothing of the system, and the free energy is drawn in place of the density.
         """
         from driftgp._results.plotting import plot_fit
 
-        return plot_fit(self, axes, level, label, threads)
+        return plot_fit(self, axes, level, label, diffusivity, threads)
 
-    def table(self, xs: ArrayLike | None = None, level: float = 0.95) -> dict[str, NDArray[Any]]:
-        """Both curves with their bands as columns, by default at 200 points over the data."""
+    def table(
+        self, xs: ArrayLike | None = None, level: float = 0.95, *, diffusivity: bool = False
+    ) -> dict[str, NDArray[Any]]:
+        """Both curves with their bands as columns, by default at 200 points over the data.
+
+        `diffusivity` adds the diffusion coefficient D = b²/2, under that name.
+        """
         x = np.linspace(*self.support, 200) if xs is None else points(xs).flatten()
         columns = {"x": x}
         for name, curve in (("drift", self.drift), ("diffusion", self.diffusion)):
             columns[name] = curve(x)
             columns[f"{name}_low"], columns[f"{name}_high"] = curve.interval(x, level)
-        return columns
+        return columns | display.diffusivity_columns(columns) if diffusivity else columns
 
     def lag_table(self) -> dict[str, NDArray[Any]]:
         """The typical b with its 95% band at each lag examined. Empty if there was no choice."""
@@ -187,11 +200,13 @@ class Fit(Answering, Stored):
         bands = {name: np.array([row[key] for row in rows], float) for name, key in ends}
         return {"lag": np.array([row["lag"] for row in rows], int)} | bands
 
-    def to_frame(self, xs: ArrayLike | None = None, level: float = 0.95) -> pd.DataFrame:
+    def to_frame(
+        self, xs: ArrayLike | None = None, level: float = 0.95, *, diffusivity: bool = False
+    ) -> pd.DataFrame:
         """`table` as a pandas DataFrame."""
         import pandas as pd
 
-        return pd.DataFrame(self.table(xs, level))
+        return pd.DataFrame(self.table(xs, level, diffusivity=diffusivity))
 
     def _state(self) -> dict[str, Any]:
         return self._native.state() | {

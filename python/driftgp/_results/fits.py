@@ -8,7 +8,7 @@ import numpy as np
 
 from driftgp import _core
 from driftgp._errors import InputError
-from driftgp._results.display import band_names
+from driftgp._results.display import band_names, diffusivity_columns
 from driftgp._results.fit import Fit
 
 if TYPE_CHECKING:
@@ -22,12 +22,12 @@ INDICATOR_COLUMNS = tuple(column for name in INDICATORS for column in band_names
 class Fits(list[Fit | InputError]):
     """The fit of each recording, or its `InputError`."""
 
-    def table(self, level: float = 0.95) -> dict[str, NDArray[Any]]:
+    def table(self, level: float = 0.95, *, diffusivity: bool = False) -> dict[str, NDArray[Any]]:
         """A row of features for each recording, as columns; NaN where it has no fit.
 
         `mean` (of x), `restoring_rate` (the mean of -a′) and `diffusion` (the root mean square of
         b) are averages over the data; the last two have columns `_low` and `_high`. `doubtful`
-        marks a recording with no fit, or with warnings.
+        marks a recording with no fit, or with warnings. `diffusivity` adds the mean of D = b²/2.
         """
         names = ("increments", "lag", "measurement_noise", "mean", *INDICATOR_COLUMNS)
         rows = np.full((len(self), len(names)), np.nan)
@@ -42,10 +42,12 @@ class Fits(list[Fit | InputError]):
                     bool(fit.report.warnings),
                 )
         columns = dict(zip(names, rows.T, strict=True))
+        if diffusivity:
+            columns |= diffusivity_columns(columns)
         return {"recording": np.arange(len(self)), **columns, "doubtful": doubtful}
 
-    def to_frame(self, level: float = 0.95) -> pd.DataFrame:
+    def to_frame(self, level: float = 0.95, *, diffusivity: bool = False) -> pd.DataFrame:
         """`table` as a pandas DataFrame."""
         import pandas as pd
 
-        return pd.DataFrame(self.table(level))
+        return pd.DataFrame(self.table(level, diffusivity=diffusivity))

@@ -8,8 +8,8 @@ import numpy as np
 
 from driftgp import _core
 from driftgp._errors import InputError
-from driftgp._results.answers import uncertainty
-from driftgp._results.display import band_names
+from driftgp._results.answers import Band, uncertainty
+from driftgp._results.display import as_diffusivity, band_names
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -23,6 +23,13 @@ if TYPE_CHECKING:
 Panels: TypeAlias = "Sequence[Axes]"
 
 _MODEL, _DATA, _MARK = "C0", "0.45", "C3"
+# Each with the power of time in its unit.
+_TITLES = {
+    "drift": ("drift a", ""),
+    "diffusion": ("diffusion b", "√"),
+    "diffusivity": ("diffusion coefficient D", ""),
+    "restoring_rate": ("restoring rate", ""),
+}
 _FEWEST_IN_A_BIN = 10
 _FAN_LEVELS, _FAN_TIMES = (0.95, 0.8, 0.5), 20
 
@@ -42,32 +49,35 @@ def panels(axes: Panels | None, rows: int, columns: int) -> Panels:
     return flat  # type: ignore[no-any-return]
 
 
+def axis_title(name: str, time_unit: str | None) -> str:
+    title, power = _TITLES[name]
+    return f"{title} (per {power}{time_unit})" if time_unit else title
+
+
 def plot_fit(
-    fit: Fit, axes: Panels | None, level: float, label: str, threads: int | None
+    fit: Fit, axes: Panels | None, level: float, label: str, diffusivity: bool, threads: int | None
 ) -> Panels:
-    table = fit.table(np.linspace(*fit.support, 400), level)
-    axes = drift, diffusion, density = panels(axes, 1, 3)
+    table = fit.table(np.linspace(*fit.support, 400), level, diffusivity=diffusivity)
+    axes = drift, diffusion, landscape = panels(axes, 1, 3)
     bins = fit.bins[fit.bins["count"] >= _FEWEST_IN_A_BIN]
-    for panel, name in ((drift, "drift"), (diffusion, "diffusion")):
+    naive = {"drift": bins["drift"]}
+    if diffusivity:
+        naive["diffusivity"] = as_diffusivity(bins["diffusion"])
+    else:
+        naive["diffusion"] = bins["diffusion"]
+    for panel, (name, dots) in zip((drift, diffusion), naive.items(), strict=True):
         curve = [table[column] for column in band_names(name)]
         _draw_band(panel, table["x"], *curve, label=f"fit, {100 * level:g}% band")
-        panel.plot(bins["x"], bins[name], ".", color=_DATA, ms=4, label="naive bins", zorder=1.5)
-        _frame_the_data(panel, table["x"], *curve, at=bins["x"], dots=bins[name])
+        panel.plot(bins["x"], dots, ".", color=_DATA, ms=4, label="naive bins", zorder=1.5)
+        _frame_the_data(panel, table["x"], *curve, at=bins["x"], dots=dots)
+        panel.set_ylabel(axis_title(name, fit.time_unit), parse_math=False)
     drift.axhline(0, color=_DATA, lw=0.6, zorder=1)
     diffusion.set_ylim(bottom=0, top=1.1 * diffusion.get_ylim()[1])
     _mark_equilibria(fit, drift, level, threads)
-    _draw_density(fit, density, table["x"], level, threads)
+    (_draw_free_energy if fit.forced else _draw_density)(fit, landscape, table["x"], level, threads)
 
-    unit = fit.time_unit
-    titles = (
-        "drift a" + (f" (per {unit})" if unit else ""),
-        "diffusion b" + (f" (per √{unit})" if unit else ""),
-        "density",
-    )
-    for panel, title in zip(axes, titles, strict=True):
-        panel.set_xlabel(label, parse_math=False)
-        panel.set_ylabel(title, parse_math=False)
     for panel in axes:
+        panel.set_xlabel(label, parse_math=False)
         panel.locator_params("x", nbins=4)
         if fit.period is not None:
             _show_one_turn(panel, *fit.domain)
@@ -120,7 +130,15 @@ def _mark_equilibria(fit: Fit, panel: Axes, level: float, threads: int | None) -
             panel.plot(x, np.zeros(len(x)), "o", color=_MARK, mfc=face, label=name, zorder=3)
 
 
+def _draw_free_energy(fit: Fit, panel: Axes, x: Doubles, level: float, threads: int | None) -> None:
+    found = _core.potential(fit._native, x, uncertainty(level, 1000, 0), threads)
+    band = (found[name] - found["value"].min() for name in Band._fields)
+    _draw_band(panel, x, *band, label="without the force")
+    panel.set_ylabel("free energy (kT)")
+
+
 def _draw_density(fit: Fit, panel: Axes, x: Doubles, level: float, threads: int | None) -> None:
+    panel.set_ylabel("density")
     bins = fit.bins
     widths = bins["high"] - bins["low"]
     observed = bins["time"] / bins["time"].sum() / widths

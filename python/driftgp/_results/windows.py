@@ -11,7 +11,13 @@ import numpy as np
 
 from driftgp import _core
 from driftgp._errors import InputError
-from driftgp._results.display import UNNAMED_UNIT, Description, band_names, with_band
+from driftgp._results.display import (
+    UNNAMED_UNIT,
+    Description,
+    band_names,
+    diffusivity_columns,
+    with_band,
+)
 from driftgp._results.fit import Fit
 from driftgp._results.fits import INDICATORS
 from driftgp._results.remarks import Remark
@@ -68,7 +74,7 @@ class Windows(Sequence[Fit | InputError]):
     def __getitem__(self, index: int | slice) -> Fit | InputError | list[Fit | InputError]:
         return self._fits[index]
 
-    def table(self) -> dict[str, NDArray[Any]]:
+    def table(self, *, diffusivity: bool = False) -> dict[str, NDArray[Any]]:
         """One row for each window, as columns; NaN where a window has no fit.
 
         `start` and `stop` count samples and `time` is the window's middle. `mean` (of x),
@@ -76,15 +82,16 @@ class Windows(Sequence[Fit | InputError]):
         over the window's data; the last two have columns `_low` and `_high`. Where the data shows
         that the state moves, `trend` is its speed, and those two are measured about it.
         `own_sensor` marks a window that shows another sensor or lag than the whole recording, and
-        `doubtful` one with no fit, or with `doubts`.
+        `doubtful` one with no fit, or with `doubts`. `diffusivity` adds the mean of D = b²/2.
         """
-        return {name: column.copy() for name, column in self._columns.items()}
+        columns = {name: column.copy() for name, column in self._columns.items()}
+        return columns | diffusivity_columns(columns) if diffusivity else columns
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self, *, diffusivity: bool = False) -> pd.DataFrame:
         """`table` as a pandas DataFrame."""
         import pandas as pd
 
-        return pd.DataFrame(self.table())
+        return pd.DataFrame(self.table(diffusivity=diffusivity))
 
     def trend(self) -> Trend:
         """Does the restoring rate change? The test allows for the samples that windows share.
@@ -97,11 +104,13 @@ class Windows(Sequence[Fit | InputError]):
         value, low, high = found["slope"].values()
         return Trend(value, (low, high), found["p_value"])
 
-    def plot(self, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-        """Draws the restoring rate and b over time, with their bands, on two axes."""
+    def plot(
+        self, axes: Sequence[Axes] | None = None, *, diffusivity: bool = False
+    ) -> Sequence[Axes]:
+        """Draws the restoring rate and b (or D = b²/2) over time, with their bands, on two axes."""
         from driftgp._results.windows_plot import plot_windows
 
-        return plot_windows(self, axes)
+        return plot_windows(self, axes, diffusivity)
 
     def _describe(self, word: Callable[[str], str] = str) -> Description:
         columns, level = self._columns, f"[{100 * self.level:g}%]"

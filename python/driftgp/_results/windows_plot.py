@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from driftgp._results.display import band_names
-from driftgp._results.fits import INDICATORS
-from driftgp._results.plotting import Panels, panels
+from driftgp._results.plotting import Panels, axis_title, panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,15 +20,12 @@ _MOST_DOTS = 100
 _MARKS = (("doubtful", "in doubt", "x", "C3"), ("own_sensor", "own sensor", "o", "0.2"))
 
 
-def plot_windows(windows: Windows, axes: Panels | None) -> Panels:
+def plot_windows(windows: Windows, axes: Panels | None, diffusivity: bool) -> Panels:
     axes = panels(axes, 1, 2)
-    columns = windows.table()
+    columns = windows.table(diffusivity=diffusivity)
     time, unit = columns["time"], windows.time_unit
-    labels = (
-        "restoring rate" + (f" (per {unit})" if unit else ""),
-        "diffusion b" + (f" (per √{unit})" if unit else ""),
-    )
-    for panel, name, label in zip(axes, INDICATORS, labels, strict=True):
+    names = "restoring_rate", "diffusivity" if diffusivity else "diffusion"
+    for panel, name in zip(axes, names, strict=True):
         value, low, high = (columns[column] for column in band_names(name))
         (line,) = panel.plot(time, value, marker="." if len(windows) <= _MOST_DOTS else None)
         panel.fill_between(time, low, high, color=line.get_color(), alpha=0.25, linewidth=0)
@@ -38,7 +34,7 @@ def plot_windows(windows: Windows, axes: Panels | None) -> Panels:
                 style: dict[str, Any] = {"color": colour, "mfc": "none", "ms": 5, "label": meaning}
                 panel.plot(time[marked], value[marked], marker, **style)
         _frame_the_values(panel, value, high - low)
-        panel.set_ylabel(label, parse_math=False)
+        panel.set_ylabel(axis_title(name, unit), parse_math=False)
         _label_time(panel, time, unit)
     if axes[0].get_legend_handles_labels()[0]:
         axes[0].legend(fontsize="small", frameon=False)
