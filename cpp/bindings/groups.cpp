@@ -1,37 +1,5 @@
 // What follows from many fits: features, trends and comparisons.
-#include "fields.hpp"
-
-namespace driftgp::bindings {
-
-void fields(Is<Band> auto& self, auto&& visit) {
-  auto& [value, low, high] = self;
-  visit("value", value), visit("low", low), visit("high", high);
-}
-
-void fields(Is<Features> auto& self, auto&& visit) {
-  auto& [mean, restoring_rate, diffusion] = self;
-  visit("mean", mean), visit("restoring_rate", restoring_rate), visit("diffusion", diffusion);
-}
-
-void fields(Is<Trend> auto& self, auto&& visit) {
-  auto& [slope, p_value] = self;
-  visit("slope", slope), visit("p_value", p_value);
-}
-
-void fields(Is<Contrast> auto& self, auto&& visit) {
-  auto& [first, second, difference] = self;
-  visit("first", first), visit("second", second), visit("difference", difference);
-}
-
-void fields(Is<GroupComparison> auto& self, auto&& visit) {
-  auto& [p_value, aspects, x, drift, diffusion] = self;
-  visit("p_value", p_value), visit("aspects", aspects), visit("x", x);
-  visit("drift", drift), visit("diffusion", diffusion);
-}
-
-}  // namespace driftgp::bindings
-
-// The conversions must follow the names above.
+#include "../src/io/answer_fields.hpp"
 #include "plain.hpp"
 
 namespace driftgp::bindings {

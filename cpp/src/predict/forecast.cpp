@@ -198,7 +198,7 @@ Forecast forecast(const Fit& fit, double x0, double horizon, const Uncertainty& 
   for (double& edge : law.edges) edge += shift;
   warn_of_extrapolation(fit, law);
   if (!resolved)
-    law.warnings.push_back(
+    law.warnings.emplace_back(
         "the drift carries x so far beside the noise that the forecast is too wide; use simulated "
         "paths instead");
   return law;
