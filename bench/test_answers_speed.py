@@ -23,6 +23,8 @@ ANSWERS = {
     "barrier": lambda fit, x: fit.barrier(0.5, 1.2, threads=1),
     "restoring_rate": lambda fit, x: fit.restoring_rate(threads=1),
     "relaxation_time": lambda fit, x: fit.relaxation_time(threads=1),
+    "test": lambda fit, x: fit.test("cubic", "power"),
+    "formula": lambda fit, x: fit.formula(),
     "forecast": lambda fit, x: fit.forecast(1.0, 2.0, threads=1),
     "score": lambda fit, x: fit.score(x, DT),
     "diagnose": lambda fit, x: fit.diagnose(x, DT),
@@ -39,6 +41,8 @@ def fitted(request):
 @pytest.mark.benchmark(group="answers", max_time=0.2)
 @pytest.mark.parametrize("answer", ANSWERS)
 def test_answer_with_its_interval(benchmark, fitted, answer):
+    if answer in ("test", "formula") and fitted[0].scheme == "euler":
+        pytest.skip("the paper's schemes keep no evidence")
     benchmark(ANSWERS[answer], *fitted)
 
 

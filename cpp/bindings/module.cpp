@@ -6,6 +6,7 @@ namespace driftgp::bindings {
 void bind_summary(py::module_& module);
 void bind_answers(py::module_& module);
 void bind_diagnosis(py::module_& module);
+void bind_forms(py::module_& module);
 void bind_groups(py::module_& module);
 void bind_field(py::module_& module);
 void bind_results(py::module_& module);
@@ -38,6 +39,7 @@ PYBIND11_MODULE(_core, module) {
   bind_fitting(module);
   bind_answers(module);
   bind_diagnosis(module);
+  bind_forms(module);
   bind_groups(module);
   bind_field(module);
 }

@@ -26,12 +26,14 @@ if TYPE_CHECKING:
     from driftgp._fitting.many import fit_many
     from driftgp._fitting.windows import fit_windows
     from driftgp._results.fits import Fits
+    from driftgp._results.forms import FormTest, Formula
     from driftgp._results.windows import Trend, Windows
     from driftgp.files import Recording, read
 else:
     # What one fit of an array does not need is imported on first use.
     _HOMES = {
         **dict.fromkeys(["GroupComparison", "compare"], "_fitting.groups"),
+        **dict.fromkeys(["FormTest", "Formula"], "_results.forms"),
         **dict.fromkeys(["Trend", "Windows"], "_results.windows"),
         **dict.fromkeys(["Recording", "read"], "files"),
         **dict.fromkeys(["FieldDiagnosis", "FieldEquilibrium", "FieldFormula"], "_fields.answers"),
@@ -68,6 +70,8 @@ __all__ = [
     "Fit",
     "Fits",
     "Forecast",
+    "FormTest",
+    "Formula",
     "GroupComparison",
     "InputError",
     "Matern",

@@ -179,7 +179,7 @@ def test_includes_point_one_way():
     layers = (
         "support wording prior input curve summary process|inference sensor scalar|paper|field "
         "forced . "
-        "answers simulate diagnose predict batch io c"
+        "answers|forms simulate diagnose predict batch io c"
     )
     height = {name: i for i, layer in enumerate(layers.split()) for name in layer.split("|")}
     for file in SOURCES.rglob("*.?pp"):

@@ -29,6 +29,7 @@
 #include "driftgp/field_answers.hpp"
 #include "driftgp/fit.hpp"
 #include "driftgp/forecast.hpp"
+#include "driftgp/forms.hpp"
 #include "driftgp/options.hpp"
 #include "driftgp/recording.hpp"
 #include "driftgp/report.hpp"

@@ -1,13 +1,14 @@
 // The shortest sums of terms that explain a drift and a b².
 //
-// The terms of a formula are those of the basis, but about the user's own origin. Each costs
-// `price` in log likelihood. From no terms, and from all, the search makes the best addition,
+// The terms of a formula are those of the basis, but about the user's own origin. Each has
+// a price in log likelihood. From no terms, and from all, the search makes the best addition,
 // removal or exchange until none pays. The result is accepted if its likelihood is within chance of
 // what the full fit says is attainable.
 #include <algorithm>
 
 #include "driftgp/field_answers.hpp"
 #include "field/law.hpp"
+#include "inference/parsimony.hpp"
 #include "inference/product.hpp"
 #include "support/interval.hpp"
 #include "support/parallel.hpp"
@@ -16,9 +17,6 @@ namespace driftgp {
 namespace detail::field {
 namespace {
 
-/// A term must stand this many deviations from zero, so that one in some dozens rarely does by
-/// chance. A sum is rejected as many deviations below the attainable.
-constexpr double deviations = 3.5;
 constexpr double collinear = 1e-11;
 constexpr int most_moves = 1000;
 
@@ -109,8 +107,8 @@ TermSum shortest_sum(const Law& law, const TermEvidence& evidence, double unit) 
   const Index size = terms.size(), D = basis.scale.size();
   const RowMatrix shift = shift_of_origin(law.features(), basis);
   using Rows = Eigen::Map<const RowMatrix>;
-  std::vector<double> prices;  // Of two terms that do nearly as well, the lower degree is simpler.
-  for (const Term& term : terms) prices.push_back((deviations * deviations + term.degree()) / 2);
+  std::vector<double> prices;
+  for (const Term& term : terms) prices.push_back(price_of_term(term.degree()));
   Selection grown(inner(inner(Rows(evidence.information.data(), size, size), shift), shift),
                   inner(Rows(evidence.score.data(), size, 1), shift), prices);
   Selection pruned = grown;
@@ -120,7 +118,7 @@ TermSum shortest_sum(const Law& law, const TermEvidence& evidence, double unit) 
   const Selection& best = pruned.merit() > grown.merit() + 1e-6 ? pruned : grown;
 
   TermSum sum;
-  sum.accepted = best.log_likelihood() > evidence.attainable - deviations * evidence.spread;
+  sum.accepted = best.log_likelihood() > evidence.attainable - telling_deviations * evidence.spread;
   for (Index t = 0; t < size; ++t) {
     if (!best.has(t)) continue;
     const auto& [powers, waves, sine] = terms[t];

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import math
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from driftgp._errors import InputError
 from driftgp._results.diagnosis import Comparison, Finding
 from driftgp._results.display import with_band
+from driftgp._results.forms import TermSum
 from driftgp._results.remarks import Remark
 
 if TYPE_CHECKING:
@@ -21,13 +19,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from driftgp._inputs.arrays import Doubles
-
-
-def half_width(level: float) -> float:
-    """Of a central normal interval, in standard deviations."""
-    if not (isinstance(level, float | np.floating) and 0 < level < 1):
-        raise InputError(f"level must lie between 0 and 1, not {level!r}")
-    return -NormalDist().inv_cdf((1 - float(level)) / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,35 +55,6 @@ def to_equilibrium(fields: dict[str, Any], z: float) -> FieldEquilibrium:
     return FieldEquilibrium(**fields, interval=(x - z * std, x + z * std), eigenvalues=eigenvalues)
 
 
-class Term(NamedTuple):
-    name: str
-    """Such as "x^2 y" or "sin(phi - psi)"; "1" for a constant."""
-    coefficient: float
-    interval: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class TermSum:
-    """The shortest sum of terms of degree up to 3 that the data accepts."""
-
-    terms: tuple[Term, ...]
-    accepted: bool
-    """If not, no such sum is enough, and these terms are only the best that there is."""
-
-    @property
-    def coefficients(self) -> dict[str, float]:
-        return {term.name: term.coefficient for term in self.terms}
-
-    def __str__(self) -> str:
-        if not self.accepted:
-            return "no sum of terms up to degree 3 fits"
-        text = ""
-        for name, value, (low, high) in self.terms:
-            size = with_band(abs(value), *((low, high) if value > 0 else (-high, -low)))
-            text += f" {'+' if value > 0 else '-'} {size}" + f" {name}" * (name != "1")
-        return text.removeprefix(" +").strip() or "0"
-
-
 @dataclass(frozen=True, repr=False)
 class FieldFormula:
     """A sum of terms for the drift and for b² of each variable."""
@@ -107,26 +69,6 @@ class FieldFormula:
             for symbol, sums in (("a", self.drift), ("b^2", self.variance))
             for name, each in zip(self.names, sums, strict=True)
         )
-
-
-def to_sum(fields: dict[str, Any], names: Sequence[str], periods: Doubles, z: float) -> TermSum:
-    terms = []
-    for term in fields["terms"]:
-        powers = zip(names, term["powers"], strict=True)
-        factors = [name + f"^{power}" * (power > 1) for name, power in powers if power]
-        phase = ""
-        for name, turns, period in zip(names, term["waves"], periods, strict=True):
-            if turns:  # An angle in degrees is written as it is, like one in radians.
-                usual = period == 360 or math.isclose(period, math.tau, rel_tol=1e-5)
-                angle = name if usual else f"2pi {name}/{period:g}"
-                phase += (
-                    f" {'+' if turns > 0 else '-'} {f'{abs(turns)} ' * (abs(turns) > 1)}{angle}"
-                )
-        if phase:
-            factors.append(f"{'sin' if term['sine'] else 'cos'}({phase[3:]})")
-        value, half = term["coefficient"], z * term["std"]
-        terms.append(Term(" ".join(factors) or "1", value, (value - half, value + half)))
-    return TermSum(tuple(terms), fields["accepted"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

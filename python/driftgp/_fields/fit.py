@@ -19,6 +19,7 @@ from driftgp._inputs.arrays import points as as_doubles
 from driftgp._inputs.options import step_in
 from driftgp._results.display import band_names
 from driftgp._results.fit import Report
+from driftgp._results.forms import half_width, to_sum
 from driftgp._results.remarks import remarks
 from driftgp._results.storage import Stored, provenance
 
@@ -150,7 +151,7 @@ class FieldFit(Stored):
 
         Those less probable than `min_probability` are left out.
         """
-        z, held = answers.half_width(level), self._typical()[self.order * self.variables :]
+        z, held = half_width(level), self._typical()[self.order * self.variables :]
         held = held if inputs is None else as_doubles(inputs)
         zeros = self._native.equilibria(held, min_probability, seed_of(seed), threads)
         return [answers.to_equilibrium(zero, z) for zero in zeros]
@@ -165,9 +166,9 @@ class FieldFit(Stored):
 
         On a periodic axis, sines and cosines take the place of powers.
         """
-        z, periods = answers.half_width(level), self._outline["basis"]["period"]
+        z, periods = half_width(level), self._outline["basis"]["period"]
         drift, variance = (
-            tuple(answers.to_sum(each, self.names, periods, z) for each in sums)
+            tuple(to_sum(each, self.names, periods, z) for each in sums)
             for sums in self._native.formula(threads).values()
         )
         return answers.FieldFormula(self._driven_names(), drift, variance)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from driftgp._errors import InputError
-from driftgp._fields.answers import half_width
+from driftgp._results.forms import half_width
 from driftgp._results.plotting import Panels, panels
 
 if TYPE_CHECKING:

@@ -28,6 +28,8 @@ from driftgp._simulation import empty_path
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from driftgp._results.forms import Form, FormTest, Formula
+
 
 class Answering:
     """The part of a `Fit` that says what its curves imply."""
@@ -190,6 +192,28 @@ class Answering:
         time = _core.relaxation_time(self._native, uncertainty(level, draws, seed), threads)
         warn(time["warnings"])
         return Answer(**frozen(time))
+
+    def test(
+        self, drift: Form | None = None, diffusion: Form | None = None, level: float = 0.95
+    ) -> FormTest:
+        """Is this form enough for a, for b, or for both? A curve without one may be any function.
+
+        A form is "zero", "constant", "linear", "quadratic", "cubic", "power" (c |x|^γ), or a list
+        of functions of x that stands for any sum of their multiples. That of the diffusion is of b
+        itself, not b². Only fits of the default scheme can be tested.
+        """
+        from driftgp._results.forms import weigh_forms
+
+        return weigh_forms(self._native, drift, diffusion, level)
+
+    def formula(self, level: float = 0.95) -> Formula:
+        """The shortest polynomials for a and b² that the data accepts, or word that none fits.
+
+        They go up to x³ or, for a phase, to the third harmonic.
+        """
+        from driftgp._results.forms import find_formula
+
+        return find_formula(self._native, level)
 
     def forecast(
         self,
