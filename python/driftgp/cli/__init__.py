@@ -48,10 +48,12 @@ def driftgp() -> None:
     help="Fit all files, or the rows or columns of one, as recordings of one system.",
 )
 @_options.model
+@_options.questions
+@_options.diffusivity
 @_options.outputs("the curves and their 95% bands")
 @click.option("--save", metavar="PATH", help="Save the fit, for driftgp.load.")
 def fit(files: tuple[str, ...], umbrellas: str | None, per_radian: bool, **options: Any) -> int:
-    """Fit files, and print each fit, its equilibria and its diagnosis.
+    """Fit files, and print each fit, its answers and its diagnosis.
 
     FILE is text, a spreadsheet, .parquet, .npy, .npz, .mat, .h5, .nc, .tdms, .edf or .wav, or - for
     standard input. With several files, each output's name gets that of its file: in place of
@@ -65,6 +67,7 @@ def fit(files: tuple[str, ...], umbrellas: str | None, per_radian: bool, **optio
       driftgp fit core.csv --column d18O --time Age --age --missing -999
       driftgp fit tracks.csv --column x --track particle --dt 0.05
       driftgp fit COLVAR --column psi
+      driftgp fit rates.csv --test-drift linear --test-diffusion power --forecast 5.2 30
       driftgp fit trials/*.npy --rate 1000 --out 'curves/{name}.csv'
       driftgp fit trials/*.npy --rate 1000 --together --json
       driftgp fit abf*.traj --together -c z --force fa_z --kT 0.596 --dt 0.002
@@ -96,6 +99,7 @@ def fit(files: tuple[str, ...], umbrellas: str | None, per_radian: bool, **optio
 @_options.reading
 @_options.force
 @_options.model
+@_options.diffusivity
 @_options.outputs("a row for each window")
 def windows(file: str, window: int | None, step: int | None, **options: Any) -> int:
     """Follow the restoring rate and the diffusion over time.
@@ -158,6 +162,66 @@ def field(
     from driftgp.cli._field import run
 
     run(files, inputs, side_by_side, track_length, _options.settings(options))
+    return 0
+
+
+@driftgp.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@_options.reading
+@_options.model
+@_options.diffusivity
+@_options.outputs("a row for each recording", picture=False)
+def features(files: tuple[str, ...], **options: Any) -> int:
+    """Fit each file or track on its own, and give a row for each.
+
+    A row has the mean of x, the restoring rate and the diffusion, with 95% bands.
+
+    \b
+    Examples:
+      driftgp features trials/*.npy --rate 1000 --out features.csv
+      driftgp features tracks.csv --column x --track particle --dt 0.05 --diffusivity
+    """
+    from driftgp.cli._groups import run_features
+
+    return 0 if run_features(files, _options.settings(options)) else FAILED
+
+
+@driftgp.command()
+@click.argument("first")
+@click.argument("second")
+@_options.reading
+@_options.model
+@_options.outputs("the mean curves and their differences")
+def compare(first: str, second: str, **options: Any) -> int:
+    """Test whether two groups of recordings differ.
+
+    FIRST and SECOND are each a folder, a pattern in quotes, or a file. Each file, or each track of
+    a file, is one member, and must come from a subject of its own.
+
+    \b
+    Examples:
+      driftgp compare controls patients --rate 100 --plot groups.png
+      driftgp compare 'sway/young*.csv' 'sway/old*.csv' --column x
+    """
+    from driftgp.cli._groups import run_compare
+
+    return 0 if run_compare(first, second, _options.settings(options)) else FAILED
+
+
+@driftgp.command()
+@click.argument("saved")
+@_options.simulation
+def simulate(saved: str, **options: Any) -> int:
+    """Write paths of a saved fit as CSV, without measurement noise.
+
+    \b
+    Example:
+      driftgp fit rates.csv --save rates.driftgp
+      driftgp simulate rates.driftgp -n 1000 --paths 20 --seed 1 --out paths.csv
+    """
+    from driftgp.cli._simulate import run
+
+    run(saved, **options)
     return 0
 
 

@@ -19,6 +19,7 @@ from driftgp._support.progress import Progress, ProgressOption
 from driftgp._support.spool import MEMORY_LIMIT
 from driftgp._support.threads import thread_count
 from driftgp.cli import _reading
+from driftgp.cli._answers import Answers, answer
 from driftgp.cli._messages import advice
 from driftgp.cli._options import Settings
 from driftgp.files import Recording
@@ -35,6 +36,7 @@ class Analysis:
     label: str
     fit: Fit
     equilibria: list[Equilibrium]
+    answers: Answers
     diagnosis: Diagnosis | str  # or why there is none
     notes: list[tuple[str, str]]  # each with its file
     losses: list[tuple[str, str]]  # the warnings of the reader, likewise
@@ -105,6 +107,7 @@ def _attempt(
         recordings[0].name or "x",
         result,
         equilibria,
+        answer(result, settings, threads),
         diagnosis,
         [(file, note) for file, recording in pairs for note in recording.notes],
         [(file, loss) for file, recording in pairs for loss in recording.warnings],

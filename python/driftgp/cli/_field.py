@@ -23,8 +23,6 @@ from driftgp.files import Recording
 from driftgp.files._formats import source_name
 from driftgp.files._table import printable
 
-_FORMULA_MARKS = ("=", "+", "-", "@")  # with which a spreadsheet would run a heading
-
 
 def run(
     files: Sequence[str],
@@ -123,15 +121,11 @@ def _with_headings(recording: Recording, inputs: int) -> Recording:
     return replace(recording, names=tuple(names))
 
 
-def _heading(name: str) -> str:
-    """As a cell of CSV that stays text."""
-    text = "'" * name.lstrip().startswith(_FORMULA_MARKS) + name
-    return '"' + text.replace('"', '""') + '"' if {*text} & {*',;"'} else text
-
-
 def _write(field: FieldFit, settings: Settings) -> None:
     if path := settings.targets.get("--out"):
-        _outputs.write_table(path, {_heading(name): each for name, each in field.table().items()})
+        _outputs.write_table(
+            path, {_outputs.as_text(name): each for name, each in field.table().items()}
+        )
     if path := settings.targets.get("--save"):
         field.save(path)
     if path := settings.targets.get("--plot"):

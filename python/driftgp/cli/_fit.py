@@ -16,6 +16,7 @@ from driftgp._results.fit import Fit
 from driftgp._results.remarks import Remark
 from driftgp.cli import _outputs
 from driftgp.cli._analysis import Analysis, analyses
+from driftgp.cli._answers import draw
 from driftgp.cli._messages import advice, tell, wording
 from driftgp.cli._options import Settings
 from driftgp.files import read_umbrellas
@@ -59,7 +60,8 @@ def run(files: Sequence[str], settings: Settings) -> bool:
     groups = [files] if settings.together else [[file] for file in files]
     names = ["together"] if settings.together else files
     paths = {option: _outputs.per_file(path, names) for option, path in settings.targets.items()}
-    _outputs.check_targets([(option, path) for option in paths for path in paths[option]], files)
+    targets = [(option, path) for option in paths for path in paths[option]]
+    _outputs.check_targets(targets, [*files, *settings.questions.get("score", ())])
 
     forced = bool(settings.windows) or settings.reading["force"] is not None
     documents: list[dict[str, Any]] = []
@@ -71,11 +73,12 @@ def run(files: Sequence[str], settings: Settings) -> bool:
             documents.append({"file": groups[k][0], "error": wording(analysis)})
             continue
         _tell_remarks(analysis, settings.quiet, name_file=len(files) > 1)
-        table = _table(analysis.fit, forced, settings.threads)
+        for fault in analysis.answers.errors:
+            tell("error", fault, source_name(groups[k][0]) if len(groups) > 1 else None)
+            all_written = False
+        table = _table(analysis.fit, forced, settings)
         try:
-            _write(
-                analysis, table, {option: paths[option][k] for option in paths}, settings.threads
-            )
+            _write(analysis, table, {option: paths[option][k] for option in paths}, settings)
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -113,33 +116,36 @@ def _core_notes(analysis: Analysis) -> list[Remark]:
     return [note for note in analysis.fit.report.notes if isinstance(note, Remark)]
 
 
-def _table(result: Fit, forced: bool, threads: int | None) -> Columns:
+def _table(result: Fit, forced: bool, settings: Settings) -> Columns:
     """The curves and, under a force, the free energy in kT above its lowest point."""
-    table = result.table()
+    table = result.table(diffusivity=settings.diffusivity)
     if forced:
-        band = result.potential(table["x"], 0.95, threads=threads)
+        band = result.potential(table["x"], 0.95, threads=settings.threads)
         shifted = np.subtract(band, np.nanmin(band.value))
         table |= zip(_FREE_ENERGY, shifted, strict=True)
     return table
 
 
-def _write(analysis: Analysis, table: Columns, paths: dict[str, str], threads: int | None) -> None:
+def _write(analysis: Analysis, table: Columns, paths: dict[str, str], settings: Settings) -> None:
     if "--out" in paths:
         _outputs.write_table(paths["--out"], table)
     if "--save" in paths:
         analysis.fit.save(paths["--save"])
     if "--plot" in paths:
         label = printable(analysis.label)
+        options = {"diffusivity": settings.diffusivity, "threads": settings.threads}
         _outputs.write_picture(
-            paths["--plot"], lambda: analysis.fit.plot(label=label, threads=threads)
+            paths["--plot"], lambda: draw(analysis.fit, analysis.answers.forecast, label, **options)
         )
 
 
 def _text(analysis: Analysis, table: Columns) -> str:
-    lines = [*analysis.headlines, describe_fit(analysis.fit)._replace(remarks=[]).text()]
+    description = describe_fit(analysis.fit, "diffusivity" in table)
+    lines = [*analysis.headlines, description._replace(remarks=[]).text()]
     lines.append("Equilibria" if analysis.equilibria else "Equilibria: none that the data supports")
     for point in analysis.equilibria:
         lines += [f"  {point}", *(f"    {warning}" for warning in point.warnings)]
+    lines += analysis.answers.lines
     if _FREE_ENERGY[0] in table:
         lines.append("Free energy in kT, with its 95% band")
         rows = np.column_stack([table[name] for name in ("x", *_FREE_ENERGY)])
@@ -174,5 +180,6 @@ def _document(analysis: Analysis) -> dict[str, Any]:
         "notes": [*(wording(note) for _, note in analysis.notes), *_core_notes(analysis)],
         "warnings": [*(wording(loss) for _, loss in analysis.losses), *result.report.warnings],
         "equilibria": [asdict(point) for point in analysis.equilibria],
+        **analysis.answers.document,
         "diagnosis": None if isinstance(diagnosis, str) else diagnosis.to_dict(),
     }

@@ -200,12 +200,40 @@ field_model = _all(
 )
 
 
-def outputs(table: str) -> Callable[[Command], Command]:
+diffusivity = click.option(
+    "--diffusivity", is_flag=True, help="Also give the diffusion coefficient D = b^2/2."
+)
+_FORMS = click.Choice(["zero", "constant", "linear", "quadratic", "cubic", "power"])
+_pair = partial(click.option, type=float, nargs=2)
+questions = _all(
+    _pair("--barrier", metavar="START TARGET", help="The climb of the potential on the way."),
+    _pair("--passage-time", metavar="START TARGET", help="The mean time to first get there."),
+    _pair("--forecast", metavar="X0 HORIZON", help="The law of x after that time."),
+    click.option("--test-drift", type=_FORMS, help="Is this form enough for a?"),
+    click.option("--test-diffusion", type=_FORMS, help="Is this form enough for b?"),
+    click.option("--score", metavar="FILE", help="The mean log density of held-out samples."),
+)
+simulation = _all(
+    count_option("--samples", "-n", required=True, help="In each path."),
+    _positive_option("--dt", help="The step.  [default: that of the recording]"),
+    click.option(
+        "--x0", type=float, metavar="X", help="The start.  [default: drawn from the data]"
+    ),
+    count_option("--paths", default=1, help="How many, each in a column.  [default: 1]"),
+    click.option(
+        "--seed", type=click.IntRange(min=0), metavar="N", help="For the same paths again."
+    ),
+    click.option("--out", "-o", metavar="PATH", default="-", help="Write the CSV here."),
+)
+
+
+def outputs(table: str, picture: bool = True) -> Callable[[Command], Command]:
+    plot = click.option("--plot", metavar="PATH", help="Draw a picture (.png, .pdf, .svg ...).")
     return _all(
         click.option("--json", is_flag=True, help="Print the result as JSON."),
         click.option("--quiet", "-q", is_flag=True, help="Print no notes and no progress."),
         click.option("--out", "-o", metavar="PATH", help=f"Write {table} as CSV; - prints it."),
-        click.option("--plot", metavar="PATH", help="Draw a picture (.png, .pdf, .svg ...)."),
+        *[plot] * picture,
     )
 
 
@@ -218,6 +246,8 @@ class Settings:
     together: bool
     json: bool
     quiet: bool
+    diffusivity: bool
+    questions: dict[str, tuple[Any, ...]]  # the values given for each answer asked for
     windows: dict[str, Recording] = field(default_factory=dict)  # of --umbrellas, by their files
 
 
@@ -227,6 +257,13 @@ def _as_typed(columns: str | tuple[str, ...] | None) -> Any:
     if isinstance(columns, tuple):
         return [*map(Typed, columns)]
     return None if columns is None else Typed(columns)
+
+
+def _questions(options: dict[str, Any]) -> dict[str, tuple[Any, ...]]:
+    asked = {name: options.get(name) or () for name in ("barrier", "passage_time", "forecast")}
+    asked["test"] = options.get("test_drift"), options.get("test_diffusion")
+    asked["score"] = (options.get("score"),)
+    return {name: given for name, given in asked.items() if any(v is not None for v in given)}
 
 
 def settings(options: dict[str, Any]) -> Settings:
@@ -261,4 +298,6 @@ def settings(options: dict[str, Any]) -> Settings:
         options.get("together", False),
         options["json"],
         options["quiet"],
+        options.get("diffusivity", False),
+        _questions(options),
     )

@@ -18,6 +18,8 @@ from driftgp._errors import InputError
 from driftgp._support.atomic import is_read_only, replacing
 from driftgp.files._formats import BINARY_ENDINGS, expanded
 
+_FORMULA_MARKS = ("=", "+", "-", "@")  # with which a spreadsheet would run a cell
+
 
 def check_targets(targets: Sequence[tuple[str, str]], inputs: Sequence[str]) -> None:
     """Refuses a path, given with its option, that cannot or must not be written."""
@@ -76,6 +78,12 @@ def write_table(target: str, columns: Mapping[str, NDArray[Any]]) -> None:
     else:
         with replacing(target) as file:
             file.write(text.encode())
+
+
+def as_text(name: str) -> str:
+    """As a cell of CSV that stays text."""
+    text = "'" * name.lstrip().startswith(_FORMULA_MARKS) + name
+    return '"' + text.replace('"', '""') + '"' if {*text} & {*',;"'} else text
 
 
 def write_picture(target: str, draw: Callable[[], Sequence[Any]]) -> None:

@@ -43,10 +43,13 @@ def run(file: str, window: int | None, step: int | None, settings: Settings) -> 
     for concern in concerns:
         tell("warning", concern)
 
+    table = windows.table(diffusivity=settings.diffusivity)
     if "--out" in paths:
-        _outputs.write_table(paths["--out"], windows.table())
+        _outputs.write_table(paths["--out"], table)
     if "--plot" in paths:
-        _outputs.write_picture(paths["--plot"], windows.plot)
+        _outputs.write_picture(
+            paths["--plot"], lambda: windows.plot(diffusivity=settings.diffusivity)
+        )
     if settings.json:
         _outputs.print_json(
             {
@@ -55,7 +58,7 @@ def run(file: str, window: int | None, step: int | None, settings: Settings) -> 
                 "notes": [wording(note) for note in recording.notes],
                 "warnings": concerns,
                 "trend": _trend(windows),
-                "windows": windows.table(),
+                "windows": table,
             }
         )
     elif paths.get("--out") != "-":
