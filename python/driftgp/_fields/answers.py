@@ -30,11 +30,11 @@ class FieldEquilibrium:
     std: Doubles
     interval: tuple[Doubles, Doubles]
     eigenvalues: NDArray[np.complex128]
-    """Of the flow's slope, largest real part first. With inertia there are twice as many."""
+    """The eigenvalues of the flow's slope, largest real part first. Inertia doubles them."""
     kind: Literal["node", "focus", "saddle"]
     stable: bool
     probability: float
-    """That there is such a zero nearby."""
+    """The probability that there is such a zero nearby."""
 
     def __str__(self) -> str:
         kind = (

@@ -59,12 +59,12 @@ class FieldFit(Stored):
 
     @property
     def drift(self) -> FieldDrift:
-        """a, or the acceleration if the order is 2."""
+        """The drift a, or the acceleration if the order is 2. Call it on points."""
         return FieldDrift(self)
 
     @property
     def diffusion(self) -> FieldDiffusion:
-        """b of each variable: not b², nor D = b²/2."""
+        """The diffusion b of each variable, not b² or D = b²/2. Call it on points."""
         return FieldDiffusion(self)
 
     def covariance(self, points: ArrayLike, *, threads: int | None = None) -> Doubles:
@@ -73,16 +73,17 @@ class FieldFit(Stored):
 
     @property
     def variables(self) -> int:
-        """d, the number that have an equation."""
+        """The number d of variables, each of which has an equation."""
         return int(self._sampling["variables"])
 
     @property
     def order(self) -> int:
+        """1, or 2 for positions with inertia."""
         return int(self._sampling["order"])
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Of the numbers in a point."""
+        """The name of each coordinate of a point."""
         d, count = self.variables, len(self._columns) - self.variables
         usual = [*"xyz"[:d]] if d <= 3 else [f"x{i + 1}" for i in range(d)]
         usual += ["u"] if count == 1 else [f"u{i + 1}" for i in range(count)]
@@ -94,7 +95,7 @@ class FieldFit(Stored):
 
     @property
     def period(self) -> tuple[float | None, ...]:
-        """Of each number in a point, or None."""
+        """The period of each coordinate of a point, or None."""
         return tuple(float(each) or None for each in self._outline["basis"]["period"])
 
     @property
@@ -104,12 +105,13 @@ class FieldFit(Stored):
 
     @property
     def cells(self) -> Cells:
+        """Where the data lies: the count, mean and spread of each cell of pooled samples."""
         count, mean, spread = (each.copy() for each in self._outline["occupancy"].values())
         return Cells(count, mean.reshape(len(count), -1), spread.reshape(len(count), -1))
 
     @property
     def lag(self) -> int:
-        """The samples that were averaged into one."""
+        """How many samples were averaged into one."""
         return int(self._outline["lag"])
 
     @property
@@ -119,7 +121,7 @@ class FieldFit(Stored):
 
     @property
     def measurement_noise(self) -> Doubles:
-        """Its standard deviation, for each variable."""
+        """The standard deviation of the sensor's noise, for each variable."""
         return np.array(self._outline["measurement_noise"])
 
     @property
@@ -134,6 +136,7 @@ class FieldFit(Stored):
 
     @cached_property
     def report(self) -> Report:
+        """How the fit went, with its warnings and notes."""
         fields = self._outline["report"]
         said = {name: remarks(fields[name]) for name in ("warnings", "notes")}
         return Report(**fields | said | {"notes": self._notes + said["notes"]})

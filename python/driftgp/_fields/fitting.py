@@ -43,13 +43,19 @@ def fit_field(
         order: 2 if x holds positions of something with inertia. Velocities are not to be given.
         inputs: What drives x but has no equation: samples with a row for each of x, the names of
             columns of x, "time", or a list of these. For a list of tracks, samples are given in
-            a list with an entry for each.
+            a list with an entry for each. An input is taken to change evenly between its samples,
+            and "time" counts from the start of each track.
         period: For each variable and input, its period if it is an angle, or None. One number is
             the period of every variable.
         lag: Average this many samples into one. None chooses the fewest at which the model holds.
-        measurement_noise: Its standard deviation, or one for each variable. None estimates it.
+        measurement_noise: The standard deviation of the sensor's noise, or one for each variable.
+            None estimates it.
         exposure: The share of each step, 0 to 1, over which the sensor averages. None estimates it.
-        missing, outliers, time_unit, threads, progress: As for `fit`.
+        missing: A value that marks a gap.
+        outliers: As for `fit`.
+        time_unit: As for `fit`.
+        threads: As for `fit`.
+        progress: As for `fit`.
 
     Raises:
         InputError: The input is bad; the message names the cause.

@@ -58,12 +58,12 @@ def fit(
             of the system without it.
         scheme: "kolmogorov", which holds at any step, or the expansions "euler" and "ito15".
         method: "kf" for euler; "ukf", "ckf", "iplf" or "ipls" (the default) for ito15.
-        kernel: The prior of the drift. Whatever it leaves None is learned. "kolmogorov" tries it
-            in each of its families of priors: on the drift, the landscape, and a warped x.
+        kernel: The prior of the drift. Whatever it leaves None is learned. Where b varies,
+            "kolmogorov" also tries it on the potential, and in a coordinate that makes b level.
         diffusion: A known constant b, or what to learn: "constant" or "function".
         diffusion_kernel: The prior of log b², where b is a function.
-        measurement_noise: Its standard deviation. None estimates it under "kolmogorov", and
-            means zero under the other schemes.
+        measurement_noise: The standard deviation of the sensor's noise. None estimates it under
+            "kolmogorov", and means zero under the other schemes.
         exposure: The share of each step, 0 to 1, over which the sensor averages. None estimates
             the net effect of blur and noise. An estimate of either that is within the reach of
             chance is reported as 0, though its doubt is in the bands.

@@ -25,8 +25,11 @@ class Matern:
     """A Matérn prior. `nu` is 0.5, 1.5, 2.5 or 3.5; a value that is None is learned."""
 
     nu: float = 2.5
+    """The smoothness. It is 0.5 for the roughest curves."""
     lengthscale: float | None = None
+    """The distance in x over which the curve varies."""
     sigma: float | None = None
+    """The standard deviation of the curve, before any data is seen."""
 
 
 def model_options(arguments: dict[str, Any]) -> dict[str, Any]:

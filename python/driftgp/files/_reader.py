@@ -74,10 +74,13 @@ def read(
         missing: Numbers or words that mark a gap, besides empty cells, NaN, NA and the like.
         age: The times count backwards, as years before present do.
         sheet: The sheet of a workbook, by name or by position from 1.
-        delimiter, decimal, date_order: For text that leaves them open.
-        encoding: Of text that is not UTF-8.
+        delimiter: What separates the fields of text, if that cannot be told from the file.
+        decimal: The decimal mark, if values such as 1,234 leave it open.
+        date_order: "dmy" or "mdy", if dates such as 01/02/2024 leave it open.
+        encoding: The encoding of text that is not UTF-8.
         copy: False leaves a .npy mapped, so the file must not change while it is in use.
-        threads, progress: As for `fit`.
+        threads: As for `fit`.
+        progress: As for `fit`.
 
     Raises:
         InputError: The file cannot be read, or could be read in more than one way.

@@ -20,40 +20,45 @@ class Recording:
     It may hold many recordings, end to end with a gap between them. Iterating gives each alone.
     """
 
-    #: Oldest first. NaN is a gap: a missing value, an unreadable line or a missed tick.
-    #: For a list of columns, it has a column for each.
     x: NDArray[Any]
+    """The samples, oldest first. NaN is a gap: a missing value, a bad line or a missed tick.
+
+    For a list of columns, it has a column for each.
+    """
     dt: float | None = None
-    #: Strictly increasing times, where they are irregular.
+    """The step between samples, where it is regular."""
     t: NDArray[np.float64] | None = None
-    #: What `dt` and `t` count, if that is known.
+    """Strictly increasing times, where they are irregular."""
     time_unit: str | None = None
-    #: What was decided in reading, in sentences for the user.
+    """What `dt` and `t` count, if that is known."""
     notes: tuple[str, ...] = ()
-    #: The heading of the first column of values, if it has one.
+    """What was decided in reading, in sentences for the user."""
     name: str | None = None
-    #: Rows of data in the file.
+    """The heading of the first column of values, if it has one."""
     rows: int = 0
-    #: Lines that could not be read, counted from 1.
+    """Rows of data in the file."""
     bad_lines: tuple[int, ...] = ()
-    #: Where data was lost, or may have been misread.
+    """Lines that could not be read, counted from 1."""
     warnings: tuple[str, ...] = ()
-    #: The file's own time stamps, where they were used for a single recording.
+    """Where data was lost, or may have been misread."""
     clock: Clock | None = field(default=None, repr=False)
-    #: The heading of each column of values, and its period if the file calls it an angle.
+    """The file's own time stamps, where they were used for a single recording."""
     names: tuple[str | None, ...] = ()
+    """The heading of each column of values."""
     periods: tuple[float | None, ...] = ()
-    #: The label of each recording and where it starts in `x`, if there are several.
+    """The period of each column of values, if the file calls it an angle."""
     tracks: NDArray[Any] | None = None
+    """The label of each recording, if there are several."""
     starts: NDArray[np.intp] | None = field(default=None, repr=False)
-    #: A known applied force, in kT per unit of x, which `fit` takes.
+    """Where each of those recordings starts in `x`."""
     force: NDArray[np.float64] | HarmonicBias | None = None
-    #: The name of its file.
+    """A known applied force, in kT per unit of x, which `fit` takes."""
     source: str | None = None
+    """The name of its file."""
 
     @property
     def period(self) -> float | None:
-        """That of the first column, which `fit` takes unless it is given another."""
+        """The period of the first column, which `fit` takes unless it is given another."""
         return self.periods[0] if self.periods else None
 
     def __iter__(self) -> Iterator[Recording]:

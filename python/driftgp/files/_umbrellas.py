@@ -63,7 +63,7 @@ def read_umbrellas(
             0.5962 kcal/mol at 300 K.
         per_radian: x and the centres are in degrees, but the springs are per radian squared, as
             GROMACS has them. The period is then 360.
-        period: That of x, if it is an angle and the files do not say so.
+        period: The period of x, if it is an angle and the files do not say so.
         **reading: Options of `read`. If several columns could hold x, the second does.
 
     Raises:
