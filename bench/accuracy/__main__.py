@@ -3,12 +3,10 @@
 import argparse
 import sys
 
-from . import ROOT, scores, tables
+from ..pages import replace_table
+from . import scores, tables
 from .cases import CASES
 from .methods import METHODS
-
-PAGE = ROOT / "docs" / "accuracy.md"
-MARKER = "<!-- python -m bench.accuracy --save writes everything below. -->"
 
 
 def main() -> None:
@@ -45,8 +43,9 @@ def main() -> None:
 
     print(tables.report(results, cases))
     if options.save:
-        text = PAGE.read_text(encoding="utf-8").partition(MARKER)[0]
-        PAGE.write_text(f"{text}{MARKER}\n\n{tables.report(results, CASES)}\n", encoding="utf-8")
+        replace_table(
+            "accuracy.md", "python -m bench.accuracy --save", tables.digest(results, CASES)
+        )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,12 @@ from .scores import Score
 
 Results = dict[str, dict[str, Score]]  # by method, then by the label of the case
 CASE_HEADING = "model, Δ, N"
+FAMILIES = {
+    "driftgp": ["kolmogorov"],
+    "Paper": ["euler", "ito15"],
+    "KM": ["kramersmoyal"],
+    "SFI": ["sfi-linear", "sfi-parametric"],
+}
 
 
 def report(results: Results, cases: list[Case]) -> str:
@@ -23,6 +29,29 @@ def report(results: Results, cases: list[Case]) -> str:
         ),
     }
     return "\n\n".join(f"### {title}\n\n{table}" for title, table in sections.items())
+
+
+def digest(results: Results, cases: list[Case]) -> str:
+    """One table for the docs: the default fit beside the best of each family of methods."""
+
+    def least(case: Case, methods: list[str], key: str) -> float:
+        found = (results[method].get(case.label) for method in methods)
+        return min((score[key] for score in found if score), default=np.inf)
+
+    def row(case: Case) -> list[str]:
+        default = results["kolmogorov"][case.label]
+        drifts = [least(case, methods, "drift") for methods in FAMILIES.values()]
+        peer = least(case, FAMILIES["KM"] + FAMILIES["SFI"], "diffusion")
+        return [
+            case.label,
+            *(f"**{_figure(each)}**" if each == min(drifts) else _figure(each) for each in drifts),
+            *(_figure(100 * error) for error in (default["diffusion"], peer)),
+            *(f"{default[key]:.0%}" for key in ("drift_coverage", "diffusion_coverage")),
+        ]
+
+    heading = [f"a: {family}" for family in FAMILIES]
+    heading += ["b: driftgp, %", "b: peer, %", "a covered", "b covered"]
+    return _table([CASE_HEADING, *heading], [row(case) for case in cases])
 
 
 def _errors(results: Results, cases: list[Case], key: str, unit: float) -> str:
@@ -65,8 +94,10 @@ def _rates(results: Results, cases: list[Case]) -> str:
 
 
 def _figure(value: float) -> str:
-    """Two significant digits."""
-    decimals = int(np.clip(1 - np.floor(np.log10(value)), 0, 6)) if 0 < value < np.inf else 0
+    """Two significant digits, or a dash where there is no score."""
+    if value == np.inf:
+        return "–"
+    decimals = int(np.clip(1 - np.floor(np.log10(value)), 0, 6)) if value > 0 else 0
     return f"{value:.{decimals}f}"
 
 

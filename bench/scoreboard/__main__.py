@@ -2,13 +2,10 @@
 
 import argparse
 import sys
-from pathlib import Path
 
+from ..pages import replace_table
 from . import problems, sensors, tables
 from .scores import score
-
-PAGE = Path(__file__).parents[2] / "docs" / "accuracy.md"
-END = "<!-- End of the table. -->"
 
 
 def main() -> None:
@@ -31,16 +28,8 @@ def main() -> None:
     table = tables.report(scores, source.DESIGNS, f"seeds {seeds[0]} to {seeds[-1]}")
     print(table)
     if options.save:
-        save(table, "--sensors --save" if options.sensors else "--save")
-
-
-def save(table: str, flags: str) -> None:
-    start = f"<!-- python -m bench.scoreboard {flags} writes this table. -->"
-    before, _, rest = PAGE.read_text(encoding="utf-8").partition(start)
-    _, end, after = rest.partition(END)
-    if not end:
-        sys.exit(f"{PAGE} lacks the marker {start}, or {END} after it")
-    PAGE.write_text(f"{before}{start}\n\n{table}\n\n{END}{after}", encoding="utf-8")
+        flags = "--sensors --save" if options.sensors else "--save"
+        replace_table("accuracy.md", f"python -m bench.scoreboard {flags}", table)
 
 
 if __name__ == "__main__":
