@@ -132,6 +132,25 @@ TEST(c_passes_on_a_known_force) {
         0.02);
 }
 
+TEST(c_tests_forms_and_finds_a_formula) {
+  const auto x = relaxing_path(10'000);
+  const Fit expected = fit({x, step});
+  const FitHandle handle = made(driftgp_fit_samples, x.data(), x.size(), step, nullptr, nullptr);
+  const FormTest line = test(expected, {NamedForm::linear, {}, 0.8});
+  double scale = 2;
+  const auto term = [](double at, std::size_t k, void* data) {
+    return k == 0 ? 1 : at * *static_cast<double*>(data);
+  };
+  const driftgp_form named{DRIFTGP_FORM_LINEAR, nullptr, 0, nullptr}, own{0, term, 2, &scale};
+  const Asked by_name(driftgp_fit_test, handle.get(), &named, nullptr, 0.8);
+  CHECK(by_name["p_value"][0] == line.p_value && by_name["diffusion.p_value"].empty());
+  CHECK(by_name["drift.intervals.low"][1] == line.drift->intervals[1].low);
+  const Asked by_terms(driftgp_fit_test, handle.get(), &own, nullptr, 0.8);
+  CHECK(std::abs(scale * by_terms["drift.coefficients"][1] - line.drift->coefficients[1]) < 1e-6);
+  CHECK(Asked(driftgp_fit_formula, handle.get())["drift.terms.coefficient"] ==
+        Numbers{formula(expected).drift.terms.at(0).coefficient});
+}
+
 TEST(c_has_batches) {
   const std::vector<Numbers> x{relaxing_path(2'000, 1), Numbers(50, 1.0), relaxing_path(2'000, 2)};
   const driftgp_recording recordings[] = {plain(x[0]), plain(x[1]), plain(x[2])};

@@ -69,6 +69,33 @@ driftgp_status driftgp_fit_relaxation_time(const driftgp_fit* fit,
                                            const driftgp_uncertainty* uncertainty,
                                            driftgp_answer** answer);
 
+/* forms.hpp */
+
+enum {
+  DRIFTGP_FORM_ZERO,
+  DRIFTGP_FORM_CONSTANT,
+  DRIFTGP_FORM_LINEAR,
+  DRIFTGP_FORM_QUADRATIC,
+  DRIFTGP_FORM_CUBIC,
+  DRIFTGP_FORM_POWER
+};
+
+/* A named form or, if `term` is set, any sum of multiples of term(x, k, data) for k < terms. */
+typedef struct {
+  int name;
+  double (*term)(double x, size_t k, void* data);
+  size_t terms;
+  void* data;
+} driftgp_form;
+
+/* A FormTest: "p_value", "drift.coefficients", "drift.intervals.low", ... A curve whose form is
+ * NULL may be any function, and its columns are empty. */
+driftgp_status driftgp_fit_test(const driftgp_fit* fit, const driftgp_form* drift,
+                                const driftgp_form* diffusion, double level,
+                                driftgp_answer** answer);
+/* A Formula: "drift.accepted", "drift.terms.powers", "drift.terms.coefficient", ... */
+driftgp_status driftgp_fit_formula(const driftgp_fit* fit, driftgp_answer** answer);
+
 /* forecast.hpp, simulate.hpp and diagnose.hpp. Gaps are marked as they were for the fit. */
 
 /* A Forecast: "mean", "std", "edges", "probability", "warnings"; and the n "quantiles" q. */

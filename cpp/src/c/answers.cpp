@@ -52,6 +52,20 @@ driftgp_status profile(decltype(density) question, const driftgp_fit* handle, co
   });
 }
 
+std::optional<Form> to_form(const driftgp_form* given) {
+  static_assert(DRIFTGP_FORM_POWER == static_cast<int>(NamedForm::power));
+  if (!given) return {};
+  if (!given->term) {
+    if (given->name < 0 || given->name > DRIFTGP_FORM_POWER)
+      refuse("there is no form ", given->name);
+    return static_cast<NamedForm>(given->name);
+  }
+  std::vector<std::function<double(double)>> terms;
+  for (std::size_t k = 0; k < given->terms; ++k)
+    terms.emplace_back([given, k](double x) { return given->term(x, k, given->data); });
+  return terms;
+}
+
 const Batch& batch_of(const driftgp_answer* answer) {
   if (!required(answer, "the batch").batch) refuse("this answer is not a batch of fits");
   return *answer->batch;
@@ -151,6 +165,18 @@ driftgp_status driftgp_fit_relaxation_time(const driftgp_fit* fit,
                                            const driftgp_uncertainty* uncertainty,
                                            driftgp_answer** answer) {
   return with_interval(relaxation_time, fit, uncertainty, answer);
+}
+
+driftgp_status driftgp_fit_test(const driftgp_fit* handle, const driftgp_form* drift,
+                                const driftgp_form* diffusion, double level,
+                                driftgp_answer** answer) {
+  return ask(handle, answer, [&](const Fit& fit, const Execution&) {
+    return test(fit, {to_form(drift), to_form(diffusion), level});
+  });
+}
+
+driftgp_status driftgp_fit_formula(const driftgp_fit* handle, driftgp_answer** answer) {
+  return ask(handle, answer, [](const Fit& fit, const Execution&) { return formula(fit); });
 }
 
 driftgp_status driftgp_fit_forecast(const driftgp_fit* fit, double x0, double horizon,

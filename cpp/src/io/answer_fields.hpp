@@ -1,4 +1,4 @@
-// The names of the fields of answers, diagnoses and batches, as in fields.hpp.
+// The names of the fields of answers, diagnoses, forms and batches, as in fields.hpp.
 #pragma once
 
 #include "fields.hpp"
@@ -107,6 +107,25 @@ void fields(Is<GroupComparison> auto& self, auto&& visit) {
   auto& [p_value, aspects, x, drift, diffusion] = self;
   visit("p_value", p_value), visit("aspects", aspects), visit("x", x);
   visit("drift", drift), visit("diffusion", diffusion);
+}
+
+constexpr auto names(NamedForm) {
+  return std::array{"zero", "constant", "linear", "quadratic", "cubic", "power"};
+}
+
+void fields(Is<CurveTest> auto& self, auto&& visit) {
+  auto& [p_value, coefficients, intervals] = self;
+  visit("p_value", p_value), visit("coefficients", coefficients), visit("intervals", intervals);
+}
+
+void fields(Is<FormTest> auto& self, auto&& visit) {
+  auto& [p_value, drift, diffusion] = self;
+  visit("p_value", p_value), visit("drift", drift), visit("diffusion", diffusion);
+}
+
+void fields(Is<Formula> auto& self, auto&& visit) {
+  auto& [drift, variance] = self;
+  visit("drift", drift), visit("variance", variance);
 }
 
 void fields(Is<Window> auto& self, auto&& visit) {
