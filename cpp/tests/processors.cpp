@@ -38,12 +38,12 @@ TEST(a_quota_is_rounded_up_to_whole_processors) {
 
 TEST(the_tightest_group_above_the_process_sets_its_quota) {
   std::map<std::string, std::string> groups{{"pod/cpu.max", "400000 100000"},
-                                            {"pod/a:b/cpu.max", "300000 50000"},
-                                            {"pod/a:b/job/cpu.max", "max 100000"},
+                                            {"pod/app/cpu.max", "300000 50000"},
+                                            {"pod/app/job/cpu.max", "max 100000"},
                                             {"pod/other/cpu.max", "100000 100000"}};
-  CHECK(quota_given("0::/pod/a:b/job", groups) == 4);
+  CHECK(quota_given("0::/pod/app/job", groups) == 4);
   groups["pod/cpu.max"] = "max 100000";
-  CHECK(quota_given("0::/pod/a:b/job", groups) == 6);
+  CHECK(quota_given("0::/pod/app/job", groups) == 6);
 }
 
 TEST(quotas_of_version_1_are_found_on_a_host_and_in_a_container) {
