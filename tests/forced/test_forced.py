@@ -118,7 +118,7 @@ def test_a_wall_under_a_clamp():
     fit = driftgp.fit(x, 0.002, force=-2)
     xs = np.linspace(0.05, 1.5, 30)
     assert fit.walls[0] is not None
-    assert np.ptp(fit.potential(xs)) < 0.4
+    assert np.abs(fit.drift(xs)).max() < 0.5
     np.testing.assert_allclose(fit.diffusion(xs), 2**0.5, rtol=0.03)
 
 

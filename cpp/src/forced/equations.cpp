@@ -161,6 +161,7 @@ Normal landscape_equations(const ForcedData& data, const Mesh& mesh, const Itera
 }
 
 double force_factor(const ForcedData& data, const Mesh& mesh, const Iterate& iterate) {
+  if (mesh.domain.low_wall || mesh.domain.high_wall) return 1;  // F is not zero there.
   const VectorXd phi = spline_through(mesh, iterate.slope);
   const VectorXd beta = spline_through(mesh, iterate.log_variance);
   double miss = 0, contrast = 0, variance = 0, inexact = 0;
@@ -182,7 +183,7 @@ double force_factor(const ForcedData& data, const Mesh& mesh, const Iterate& ite
   }
   // With c times the true force, the miss is (1 - 1/c) Σ Var(F | x).
   const bool clear = std::abs(miss) > 0.2 * contrast + inexact + 4 * std::sqrt(variance);
-  return clear ? contrast / (contrast - miss) : 1;
+  return clear && contrast > 1e-3 * std::abs(miss) ? contrast / (contrast - miss) : 1;
 }
 
 Squares::Squares(std::span<const Stride> strides, int lag, const Mesh& mesh, const Iterate& iterate,
