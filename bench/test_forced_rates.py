@@ -9,7 +9,7 @@ from forced_models import (
     RING,
     RING_UMBRELLAS,
     ROTOR,
-    TORQUE,
+    TORQUES,
     UMBRELLAS,
     WELLS,
 )
@@ -24,7 +24,7 @@ CASES = {
     "windows on a circle": (RING, RING_UMBRELLAS, 10_000, 0.01),
     "clamps": (WELLS, CLAMPS, 100_000, 0.003),
     "a moving trap": (WELLS, PULLS, 2000, 0.005),
-    "a torque": (ROTOR, TORQUE, 50_000, 0.01),
+    "two torques": (ROTOR, TORQUES, 50_000, 0.01),
 }
 SENSORS = {"noise": {"noise": 0.05}, "blur": {"blur": 8}}
 

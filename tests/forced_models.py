@@ -105,4 +105,4 @@ UMBRELLAS = [Protocol(centre, 60) for centre in np.linspace(-1.5, 1.5, 15)]
 RING_UMBRELLAS = [Protocol(centre, 50) for centre in np.linspace(-np.pi, np.pi, 24, endpoint=False)]
 CLAMPS = [Protocol(clamp=force) for force in (-3, 0, 3)]
 PULLS = [Protocol(-1.5, 40, speed=0.3), Protocol(1.5, 40, speed=-0.3)] * 5
-TORQUE = [Protocol(clamp=3)]
+TORQUES = [Protocol(clamp=3), Protocol(clamp=1)]

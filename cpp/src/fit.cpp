@@ -139,7 +139,7 @@ std::optional<Fit> finer_stand_in(const detail::GridFit& found, const Pooled& po
                                   const Outline& data, const std::vector<Bin>& bins,
                                   Options options, const Execution& execution) {
   const Fit& coarse = found.fit;
-  if (!found.unresolved || coarse.measurement_noise != 0) return {};
+  if (!found.unresolved || coarse.forced || coarse.measurement_noise != 0) return {};
   options.scheme = Scheme::euler;
   Fit finer = smooth_cells(pooled, data, bins, options, execution);
   // Detail as fine as one step, or as the search for it goes, is noise that has been repeated.
@@ -159,9 +159,10 @@ Fit fit_pooled(Pooled pooled, const Options& options, const Execution& execution
   data.period = pooled.period;
   data.notes = pooled.notes;
   detail::check_extent(data);
-  const bool forced = !pooled.forces.empty();
+  const std::optional<double> steady_force = pooled.forces.steady();
+  const bool forced = steady_force != 0;
   detail::check_scheme_for_force(options, forced);
-  if (options.scheme == Scheme::kolmogorov && !forced)
+  if (options.scheme == Scheme::kolmogorov && steady_force)
     data.longest_step = drop_forgetful_steps(pooled);
 
   std::vector<Bin> bins = detail::make_bins(pooled, bin_count);
@@ -170,8 +171,9 @@ Fit fit_pooled(Pooled pooled, const Options& options, const Execution& execution
   if (options.scheme != Scheme::kolmogorov)
     return smooth_cells(pooled, data, bins, options, execution);
 
-  detail::GridFit found = forced ? detail::GridFit{detail::fit_forced(pooled, options, execution)}
-                                 : detail::fit_on_grid(pooled, options, execution);
+  detail::GridFit found = steady_force
+                              ? detail::fit_on_grid(pooled, options, execution)
+                              : detail::GridFit{detail::fit_forced(pooled, options, execution)};
   if (auto finer = finer_stand_in(found, pooled, data, bins, options, execution))
     return std::move(*finer);
   const int lag = found.fit.lag;

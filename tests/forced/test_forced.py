@@ -15,7 +15,7 @@ from forced_models import (
     RING,
     RING_UMBRELLAS,
     ROTOR,
-    TORQUE,
+    TORQUES,
     UMBRELLAS,
     WELLS,
     Protocol,
@@ -52,7 +52,7 @@ def assert_same_curves(fit, other, deviations=0.01):
         (RING, RING_UMBRELLAS, 10_000, 0.01),
         (WELLS, CLAMPS * 4, 200_000, 0.005),
         (WELLS, PULLS * 8, 2000, 0.005),
-        (ROTOR, TORQUE, 100_000, 0.01),
+        (ROTOR, TORQUES, 100_000, 0.01),
     ],
     ids=["fine", "coarse", "circle", "clamps", "moving trap", "torque"],
 )
@@ -85,6 +85,14 @@ def test_noise_and_blur_are_measured_and_taken_out(sensor, noise, exposure):
     assert WELLS.scores(fit)["d_error"] < 0.05
 
 
+def test_rounded_samples(windows):
+    xs = [np.round(x / 0.08) * 0.08 for x in windows[0]]
+    forces = [-60 * (x - each.centre) for x, each in zip(xs, UMBRELLAS, strict=True)]
+    scores = WELLS.scores(driftgp.fit(xs, DT, force=forces))
+    assert scores["energy_error"] < 0.25
+    assert scores["d_error"] < 0.06
+
+
 def test_a_sensor_with_memory_gets_a_longer_lag():
     xs, forces = WELLS.record(UMBRELLAS[::2], np.arange(100_000) * 1e-4, seed=0)
     smooth = [[np.convolve(v, np.ones(5) / 5, "valid") for v in each] for each in (xs, forces)]
@@ -103,19 +111,23 @@ def test_uneven_times_and_a_pause():
     assert scores["d_error"] < 0.04
 
 
-def test_a_motor_keeps_its_own_torque():
-    """Half of the push is the system's own, so its landscape does not close."""
+@pytest.mark.parametrize("torques", [[1], [-2, 1]])
+def test_a_motor_keeps_its_own_torque(torques):
+    """A push of 1 is the system's own, so its landscape does not close."""
     flat = System(np.zeros_like, np.ones_like, period=2 * np.pi)
-    (x,), _ = flat.record([Protocol(clamp=2)], np.arange(100_000) * 0.01, seed=0)
-    fit = driftgp.fit(x, 0.01, force=1, period=2 * np.pi)
+    xs, _ = flat.record([Protocol(clamp=f + 1) for f in torques], np.arange(100_000) * 0.01, 0)
+    fit = driftgp.fit(xs, 0.01, force=torques, period=2 * np.pi)
     assert fit.drift(np.linspace(-3, 3, 30)).mean() == pytest.approx(1, abs=0.15)
 
 
-def test_a_wall_under_a_clamp():
+@pytest.mark.parametrize("loads", [[-2], [-2, -4]])
+def test_a_wall_under_clamps(loads):
     """A load against a reflecting wall gives an exponential histogram, and no drift of its own."""
-    steps = np.random.default_rng(0).normal(-2 * 5e-4, 1e-3**0.5, 800_000)
-    x = np.fromiter(accumulate(steps.tolist(), lambda x, step: abs(x + step)), float)[::4]
-    fit = driftgp.fit(x, 0.002, force=-2)
+    rng, paths = np.random.default_rng(0), []
+    for load in loads:
+        steps = rng.normal(load * 5e-4, 1e-3**0.5, 800_000).tolist()
+        paths.append(np.fromiter(accumulate(steps, lambda x, y: abs(x + y), initial=0), float)[::4])
+    fit = driftgp.fit(paths, 0.002, force=loads)
     xs = np.linspace(0.05, 1.5, 30)
     assert fit.walls[0] is not None
     assert np.abs(fit.drift(xs)).max() < 0.5
@@ -125,6 +137,19 @@ def test_a_wall_under_a_clamp():
 def test_a_force_of_zero_is_no_force(windows):
     x = windows[0][7]
     assert driftgp.fit(x, DT, force=0).drift(0.1) == driftgp.fit(x, DT).drift(0.1)
+
+
+def test_a_steady_force_shifts_the_drift_by_d_times_itself():
+    (x,), _ = WELLS.record([Protocol(clamp=2)], np.arange(20_000) * DT, seed=0)
+    plain, fit = driftgp.fit(x, DT), driftgp.fit(x, DT, force=2)
+    np.testing.assert_allclose(fit.drift(XS), plain.drift(XS) - plain.diffusion(XS) ** 2, atol=0.01)
+    assert np.ptp(fit.potential(XS) - plain.potential(XS) - 2 * XS) < 0.01
+
+
+def test_windows_too_far_apart_to_resolve_are_refused(windows):
+    (x, *_), (force, *_) = windows
+    with pytest.raises(driftgp.InputError, match="far apart"):
+        driftgp.fit([x, x + 1000], DT, force=[force, force])
 
 
 @seeded

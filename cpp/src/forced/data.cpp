@@ -49,6 +49,7 @@ ForcedData::ForcedData(const Forces& forces, const Scaled& scaled) {
                     : (x - scaled.support.low) * unit;
   };
 
+  const double quantum = scaled.readings.instrument.quantum;
   const int shortest_lag = forces.moves.begin()->first.lag;
   const double median_step = scaled.duration / shortest_lag;
   const auto weight_of = [&](int octave) {
@@ -58,17 +59,31 @@ ForcedData::ForcedData(const Forces& forces, const Scaled& scaled) {
   double travel = 0, time = 0;
   for (const auto& [kind, table] : forces.moves) {
     for (std::size_t i = 0; i < table.size(); ++i) {
-      const Moves& sum = table[i];
+      if (table[i].count == 0) continue;
+      const double weight = weight_of(kind.octave);
+      if (kind.lag == shortest_lag) {
+        shortest[i].add(table[i], 0);
+        time += weight * table[i].time, step += weight * weight * table[i].time_squared / kind.lag;
+      }
+    }
+    for (std::size_t i = 0, next = 0; i < table.size(); i = next) {
+      // Between rounded values, the midpoints of odd and of even increments must share a row.
+      const auto level = [&](std::size_t bin) {
+        return std::floor(position(bin * Forces::bins_per_move, table[bin].d / table[bin].count) /
+                              quantum +
+                          0.25);
+      };
+      Moves sum = table[next++];
       if (sum.count == 0) continue;
+      for (; quantum > 0 && next < table.size() &&
+             (table[next].count == 0 || level(next) == level(i));
+           ++next)
+        sum.add(table[next], (next - i) * Forces::bins_per_move * bin_width / unit);
       const double n = sum.count, y2 = unit * unit;
       strides[kind.lag].push_back({position(i * Forces::bins_per_move, sum.d / n), n,
                                    sum.time / n * per_time, sum.time_squared / sum.time * per_time,
                                    sum.y / n * unit, sum.yy / n * y2, sum.yyyy / n * y2 * y2,
                                    sum.work / n, sum.stiffness / n});
-      if (kind.lag != shortest_lag) continue;
-      const double weight = weight_of(kind.octave);
-      shortest[i].add(sum, 0);
-      time += weight * sum.time, step += weight * weight * sum.time_squared / kind.lag;
     }
   }
   step *= per_time / time;

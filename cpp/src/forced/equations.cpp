@@ -111,6 +111,7 @@ Normal landscape_equations(const ForcedData& data, const Mesh& mesh, const Itera
   const auto diffusivity = [&](const SplinePoint& at) { return std::exp(at.of(beta)) / 2; };
   RowMatrix by_slope = RowMatrix::Zero(2 * size, 2 * size), by_beta = by_slope;
   RowMatrix martingale = by_slope, independent = by_slope, columns = RowMatrix::Zero(3, 2 * size);
+  VectorXd unexpanded = VectorXd::Zero(2 * size);  // The terms in r⁴ that Stein's identity leaves.
   auto widening = columns.row(0), by_noise = columns.row(1), residual = columns.row(2);
   for (const Stay& stay : data.stays) {
     const SplinePoint at(mesh, stay.x);
@@ -121,6 +122,8 @@ Normal landscape_equations(const ForcedData& data, const Mesh& mesh, const Itera
     const Vector4d stein =
         (at.slope.dot(own) - stay.stiffness) * at.slope + at.bend.dot(own) / 2 * h;
     residual(at.index) += stay.time * (r2 * stein - terms);
+    unexpanded(at.index) += stay.time * std::abs(r2) *
+                            std::min(std::abs(r2 * at.slope.dot(own)), 1.0) * stein.cwiseAbs();
     widening(at.index) -= stay.time * widening_doubt * r2 * stein;
     by_noise(at.index) -= stay.time * iterate.sensor.error * stein;
     by_slope(at.index, at.index) +=
@@ -147,7 +150,7 @@ Normal landscape_equations(const ForcedData& data, const Mesh& mesh, const Itera
   both.diagonal().array() += jitter;
   const RowMatrix whitened = both.llt().matrixL().solve(MatrixXd(s));
   MatrixXd covariance = m + inner(whitened, whitened);
-  covariance.diagonal().array() += jitter;
+  covariance.diagonal().array() += jitter + unexpanded.head(size).array().square();
 
   MatrixXd rows(size, 2 * size + sensor_doubts + 1);
   rows << on_values(mesh, by_slope), on_values(mesh, by_beta), by_values(mesh, columns).transpose();

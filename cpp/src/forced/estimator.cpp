@@ -18,6 +18,8 @@ constexpr int first_resolution = 32;
 constexpr double crowded_share = 0.55;
 /// With less memory left than this after a step, slow motion that the model lacks may be all of it.
 constexpr double least_memory = 0.14;
+/// Beyond this share, a step is too long for the landscape or for D to be followed.
+constexpr double tolerable_inexactness = 0.1;
 /// Of log b², where the increments give it only a lower bound.
 constexpr double unbounded_spread = 1;
 
@@ -28,13 +30,24 @@ std::pair<Mesh, ForcedSolution> search_forced(const ForcedData& data, const Prob
   Frame frame;
   if (!scaled.readings.instrument.periodic)
     frame = {{}, find_wall(scaled, 0, false), find_wall(scaled, 0, true)};
-  Mesh mesh(frame, scaled.readings, first_resolution);
+  const auto is_resolved = [&](const Mesh& mesh) {
+    return gaps_between(mesh.knots, {.period = 2}).minCoeff() > data.bin_width;
+  };
+  // Test functions that are finer than the rounding would see only its lattice.
+  const int finest =
+      std::clamp<double>(0.3 / scaled.readings.instrument.quantum, 6, finest_resolution);
+  Mesh mesh(frame, scaled.readings, std::min(first_resolution, finest));
+  if (!is_resolved(mesh))
+    refuse("the samples crowd into too small a part of the range of x for a fit under a force; ",
+           "fit groups of recordings that lie far apart separately, or take the logarithm of x");
   for (;;) {
     ForcedSolution found = solve_forced(data, problem, mesh, longest_lag, execution);
-    if (mesh.resolution >= finest_resolution ||
+    if (2 * mesh.resolution > finest ||
         !(found.solution.freedom > crowded_share * mesh.knot_count()))
       return {std::move(mesh), std::move(found)};
-    mesh = Mesh(frame, scaled.readings, 2 * mesh.resolution);
+    Mesh finer(frame, scaled.readings, 2 * mesh.resolution);
+    if (!is_resolved(finer)) return {std::move(mesh), std::move(found)};
+    mesh = std::move(finer);
   }
 }
 
@@ -58,8 +71,10 @@ std::optional<Remark> doubt(const ForcedSolution& found, double unbounded, const
   if (given && (excess > 2 || excess < 0.5))
     return remark(Code::wrong_given_diffusion, excess > 1, std::sqrt(std::max(excess, 1 / excess)));
   if (found.force_factor != 1) return remark(Code::wrong_force, 1 / found.force_factor);
+  if (found.correlation > tolerable_inertia) return remark(Code::inertia, found.correlation);
   if (!solution.converged) return remark(Code::no_solution);
   if (unbounded > 0.5 && !given) return remark(Code::forced_coarse);
+  if (found.inexact > tolerable_inexactness && !given) return remark(Code::no_solution);
   if (solution.log_b_error > tolerable_b_error)
     return remark(Code::undetermined, std::exp(1.96 * solution.log_b_error));
   return std::nullopt;

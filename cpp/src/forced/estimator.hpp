@@ -1,4 +1,5 @@
-// The fit of recordings made under a known force: umbrella windows, an adaptive bias, force clamps.
+// The fit of recordings made under a known force that varies: umbrella windows, an adaptive bias,
+// force clamps.
 //
 //   data.hpp        The sums of summary/forces.hpp, in scaled units.
 //   equations.hpp   Equations for the landscape from the time spent, and for D from the squares.

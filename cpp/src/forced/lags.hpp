@@ -12,8 +12,9 @@ namespace driftgp::detail {
 /// What the user knows of the sensor, with the exposure as a time.
 struct GivenSensor {
   std::optional<double> variance, exposure;
+  double rounding = 0;  ///< The least variance, unless one is given.
 
-  Sensor certain() const { return {variance.value_or(0), exposure.value_or(0) / 3}; }
+  Sensor certain() const { return {variance.value_or(rounding), exposure.value_or(0) / 3}; }
 };
 
 /// The sensor at a lag, averaged over being only what is `known` and being more.

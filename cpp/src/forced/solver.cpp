@@ -69,6 +69,7 @@ class ForcedSolver {
         priors_(problem.data.readings, mesh, problem.options, level_, 1, 1),
         iterate_{VectorXd::Zero(size_), VectorXd::Constant(size_, level_)} {
     if (const auto noise = problem.options.measurement_noise) known_.variance = *noise * *noise;
+    known_.rounding = std::pow(problem.data.readings.instrument.quantum, 2) / 12;
     if (const auto share = problem.options.exposure) known_.exposure = *share * data.step;
   }
 
@@ -175,7 +176,12 @@ class ForcedSolver {
     solution.variance_ratio = 1 + found.excess;
     solution.freedom = freedom_;
     solution.converged = converged, solution.iterations = iterations;
-    return {std::move(solution), iterate_.sensor, std::move(lags), found.forgotten,
+    return {std::move(solution),
+            iterate_.sensor,
+            std::move(lags),
+            found.forgotten,
+            found.inexact,
+            -iterate_.sensor.memory * found.by_memory / 2,
             force_factor(data_, mesh_, iterate_)};
   }
 

@@ -10,7 +10,8 @@ struct ForcedSolution {
   Solution solution;  ///< In a and β, as that of the default fit.
   Sensor sensor;
   LagChoice lags;
-  double forgotten;  ///< As in Squares.
+  double forgotten, inexact;  ///< As in Squares.
+  double correlation;         ///< What the sensor gives to neighbouring increments.
   double force_factor;
 };
 

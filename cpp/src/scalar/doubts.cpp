@@ -13,7 +13,6 @@ namespace {
 /// `fewest_beyond` states have been.
 constexpr double telling_share = 0.2, fewest_beyond = 100;
 
-constexpr double tolerable_inertia = 0.35;    ///< Motion blur alone gives a correlation of 0.25.
 constexpr double tolerable_coarseness = 2.5;  ///< Of noise or rounding, in typical increments.
 
 /// Adds an unknown, just before the residual, that acts as this change of the parameters does.

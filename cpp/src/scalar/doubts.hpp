@@ -9,6 +9,8 @@
 
 namespace driftgp::detail {
 
+constexpr double tolerable_inertia = 0.35;  ///< Motion blur alone gives a correlation of 0.25.
+
 /// The most telling sign that the curves cannot be trusted. `typical_step` is b √Δ at the median.
 std::optional<Remark> doubt(const Problem& problem, const Solution& solution, double typical_step);
 

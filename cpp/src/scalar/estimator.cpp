@@ -6,6 +6,7 @@
 #include "scalar/doubts.hpp"
 #include "scalar/forgetting.hpp"
 #include "scalar/search.hpp"
+#include "scalar/steady_force.hpp"
 #include "scalar/units.hpp"
 #include "sensor/lag.hpp"
 #include "summary/cells.hpp"
@@ -90,7 +91,11 @@ std::optional<GridFit> fit_scaled(Scaled data, const Pooled& pooled, const Optio
 
   if (lags) doubt_time_scale(solution, lags->spread, options);
 
+  const double force = *pooled.forces.steady() * data.length / pooled.period.value_or(1);
+  remove_steady_force(solution, outcome.best.mesh, force);
+
   Fit fit = unscale(solution, problem, outcome.best.mesh);
+  fit.forced = force != 0;
   if (solution.converged) close_ends(fit, outcome.suggested, data.support);
   fit.lag = pooled.lag * data.stride;
   fit.exposure = noise.exposure;

@@ -9,6 +9,7 @@
 //     update.hpp          the posterior that they give, averaged over the families of priors.hpp;
 //     solver.hpp          all three again, until nothing moves.
 //   doubts.hpp            A warning, if the data contradicts the model.
+//   steady_force.hpp      The drift without a force that acted throughout.
 //   units.hpp             The curves in the user's units.
 #pragma once
 
@@ -26,7 +27,8 @@ struct GridFit {
 };
 
 /// Fits under `options.scheme`. This is the whole of the default scheme; the paper's schemes take
-/// b(x) from it. The options are valid, and the data is neither too short nor constant.
+/// b(x) from it. The options are valid, and the data is neither too short nor constant. Any
+/// force is steady.
 /// Sets the curves, kernels, sensor, lags, likelihood, domain and walls, and of the report
 /// `converged`, `iterations` and the remarks about the model.
 GridFit fit_on_grid(const Pooled& pooled, const Options& options, const Execution& execution);

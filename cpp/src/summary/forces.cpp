@@ -179,10 +179,13 @@ void Moves::add(const Moves& other, double shift) {
   if (shift != 0) d += shift * other.count;
 }
 
-bool Forces::act() const {
-  return std::ranges::any_of(visits, [](const auto& table) {
-    return std::ranges::any_of(table.second, [](const Visits& bin) { return bin.ff != 0; });
-  });
+std::optional<double> Forces::steady() const {
+  Visits sum;
+  for (const auto& [octave, table] : visits)
+    for (const Visits& bin : table) sum.add(bin, 0);
+  if (sum.ff == 0) return 0;
+  const double mean = sum.f / sum.time;
+  return mean * sum.f > (1 - 1e-9) * sum.ff ? std::optional(mean) : std::nullopt;
 }
 
 void add_forces(Forces& forces, const Forces& more) {

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "driftgp/execution.hpp"
@@ -47,7 +48,8 @@ struct Forces {
   };
 
   bool empty() const { return visits.empty(); }
-  bool act() const;  ///< Whether any force is other than zero.
+  /// The force, times any period, if it never changed. Zero if there is none.
+  std::optional<double> steady() const;
 
   /// Bin i starts at (first + i) · 2^exponent. `first` and `size` are multiples of `bins_per_move`.
   int exponent = 0;

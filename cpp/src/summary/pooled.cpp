@@ -168,7 +168,7 @@ Pooled sift(const Summary& summary, Outliers outliers, bool runs_sought) {
   if (!state_of(summary).tail.force.empty() && pool.forces.moves.empty())
     refuse(
         "no increment has a sample and a force at both of its ends; a force that is NaN is a gap");
-  if (pool.forces.act()) pooled.forces = std::move(pool.forces);
+  pooled.forces = std::move(pool.forces);
 
   FrozenRuns frozen;
   if (outliers == Outliers::drop) {

@@ -34,7 +34,7 @@ struct Pooled {
   /// The lags 2, 4, …, 256, as far as they have increments. Empty if the lag was given, or the
   /// steps vary.
   std::vector<Rung> ladder;
-  Forces forces;  ///< Empty unless a force acted.
+  Forces forces;  ///< Empty unless a force was given.
   int lag = 1;
   std::optional<double> dt;  ///< Of the last recording, unless it came with times.
   std::uint64_t increments = 0;
