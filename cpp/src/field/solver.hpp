@@ -10,6 +10,17 @@
 
 namespace driftgp::detail::field {
 
+constexpr double most_correlation = 0.999;
+/// A cell's own variance stands in for the model's if it is this many times larger, which keeps a
+/// step of the scoring short.
+constexpr double longest_ratio = 4;
+
+/// What a mean over a share of the step takes from the variance of w, in units of Q. A velocity is
+/// such a mean to begin with. For blocks of samples the share is all but 1 / lag² of the rest.
+double blur_of(double exposure, int lag, int order);
+/// The share of Q that such a blur leaves in c₀.
+double share_of_variance(double blur, int order);
+
 /// What is known of the sensor at this lag.
 struct KnownSensor {
   std::optional<Point> noise{};  ///< The variance that it adds to each standard w.
