@@ -1,9 +1,12 @@
 """The Summary and the default fit, beside kramersmoyal, celerite2 and the cost of reading the data.
 
     pytest bench/test_default_speed.py --benchmark-columns=min,median
+    pytest bench/test_default_speed.py --benchmark-columns=min,median -k test_one_thread
 
 Each group of the table is one recording. Ratios are in brackets, relative to the fastest.
 """
+
+from functools import lru_cache, partial
 
 import numpy as np
 import pytest
@@ -13,6 +16,7 @@ import driftgp
 from models import MODELS
 
 DT = 0.01
+STEPS = [("double_well", 0.01), ("double_well", 0.1), ("ou", 0.1), ("multiplicative", 0.05)]
 
 
 def reading(x):
@@ -57,6 +61,11 @@ def measure(benchmark, function, x):
     assert np.isfinite(benchmark.pedantic(function, (x,), rounds=10, warmup_rounds=1)).all()
 
 
+@lru_cache(maxsize=1)
+def simulated(model, size, dt):
+    return [MODELS[model].simulate(size, dt, seed=s) for s in range(5 if size < 10**7 else 1)]
+
+
 @pytest.fixture(scope="module")
 def long_recording():
     return MODELS["double_well"].simulate(10_000_000, DT, seed=1)
@@ -72,3 +81,18 @@ def test_long(benchmark, long_recording, function):
 @pytest.mark.parametrize("function", [default_fit, with_celerite2, with_kramersmoyal])
 def test_short(benchmark, function):
     measure(benchmark, function, MODELS["double_well"].simulate(25_000, DT, seed=1))
+
+
+@pytest.mark.parametrize("method", ["driftgp", "kramersmoyal"])
+@pytest.mark.parametrize(("model", "dt"), STEPS)
+@pytest.mark.parametrize("size", [10**3, 10**4, 10**5, 10**7])
+def test_one_thread(benchmark, size, model, dt, method):
+    """The fit alone. The number of iterations varies, so a short size takes five recordings."""
+    recordings = simulated(model, size, dt)
+    if method == "driftgp":
+        function = partial(driftgp.fit, dt=dt, threads=1)
+    else:
+        function = partial(pytest.importorskip("kramersmoyal").km, powers=2)
+    benchmark.group = f"one thread, {len(recordings)} of N = {size:,}, {model}, dt = {dt}"
+    rounds = 20 if size < 10**7 else 3
+    benchmark.pedantic(lambda: [function(x) for x in recordings], rounds=rounds, warmup_rounds=1)

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "driftgp/options.hpp"
+#include "inference/product.hpp"
 #include "support/interval.hpp"
-#include "support/matrices.hpp"
 
 namespace driftgp::detail {
 
@@ -37,7 +37,7 @@ struct Prior {
 
 struct Average {
   VectorXd mean;
-  MatrixXd covariance;
+  RowMatrix covariance;
   Matern best{};  ///< The most probable candidate of finite ν.
   /// Of the data, relative to its likelihood at the point of linearisation.
   double log_evidence = 0;
@@ -45,7 +45,7 @@ struct Average {
 
 /// The likelihood is exp(score · δ - δ · information · δ / 2) for δ = values - `about`.
 /// With `prune`, candidates of no weight are removed from the prior.
-Average average_posterior(Prior& prior, const MatrixXd& information, const VectorXd& score,
+Average average_posterior(Prior& prior, const ByRows& information, const VectorXd& score,
                           const VectorXd& about, bool prune = false);
 
 /// The mixture of posteriors for one likelihood, each weighted by its evidence. `tempering` is as

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "inference/product.hpp"
-#include "support/dispatch.hpp"
+#include "inference/factor.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -19,36 +18,15 @@ Index panel_at(Index first, Index size) {
   return size - first < 3 * panel / 2 ? size - first : panel;
 }
 
-/// Gaussian elimination of [block | I], which leaves L⁻¹ on the right. Returns its transpose.
-RowMatrix small_inverse_root(const Eigen::Ref<const RowMatrix>& block, double least) {
-  const Index size = block.rows();
-  RowMatrix work = RowMatrix::Zero(size, 2 * size);
-  work.leftCols(size) = block;
-  dispatch([&, rows = work.data()](auto) {
-    for (Index i = 0; i < size; ++i) {
-      double* __restrict pivot = rows + 2 * size * i;
-      pivot[size + i] = 1;
-      const double scale = 1 / std::sqrt(std::max(pivot[i], least));
-      for (Index j = i + 1; j <= size + i; ++j) pivot[j] *= scale;
-      for (Index k = i + 1; k < size; ++k) {
-        double* __restrict row = rows + 2 * size * k;
-        const double factor = pivot[k];
-        for (Index j = i + 1; j <= size + i; ++j) row[j] -= factor * pivot[j];
-      }
-    }
-  });
-  return work.rightCols(size).transpose();
-}
-
-/// aᵀ a. If a is `lower` triangular, its zeros are skipped.
-RowMatrix symmetric_product(const RowMatrix& a, bool lower) {
+/// aᵀ a for a lower triangular a, whose zeros are skipped.
+RowMatrix triangular_gram(const RowMatrix& a) {
   const Index size = a.cols();
   RowMatrix product(size, size);
   for (Index first = 0, rows; first < size; first += rows) {
     rows = panel_at(first, size);
-    const Index top = lower ? first : 0, depth = a.rows() - top;
+    const Index depth = a.rows() - first;
     const RowMatrix part =
-        inner(a.block(top, first, depth, rows), a.block(top, 0, depth, first + rows));
+        inner(a.block(first, first, depth, rows), a.block(first, 0, depth, first + rows));
     product.block(first, 0, rows, first + rows) = part;
     product.block(0, first, first, rows) = part.leftCols(first).transpose();
   }
@@ -105,8 +83,6 @@ bool update(const RowMatrix& shrinkage, const VectorXd& whitened, std::span<Grou
 
 }  // namespace
 
-RowMatrix gram(const RowMatrix& a) { return symmetric_product(a, false); }
-
 // A panel of rows at a time: those of Lᵀ overwrite the matrix, and those of L⁻¹ follow from them.
 RowMatrix inverse_root(RowMatrix matrix, double least) {
   const Index size = matrix.rows();
@@ -117,7 +93,8 @@ RowMatrix inverse_root(RowMatrix matrix, double least) {
     const auto above = matrix.block(0, first, first, rows);
     auto own = matrix.block(first, first, rows, rows + rest);
     if (first > 0) own -= inner(above, matrix.block(0, first, first, rows + rest));
-    const RowMatrix corner = small_inverse_root(own.leftCols(rows), least);
+    const RowMatrix corner =
+        whiten(own.leftCols(rows), RowMatrix::Identity(rows, rows), 0, least).rows.transpose();
     if (rest > 0) own.rightCols(rest) = inner(corner, own.rightCols(rest));
     root.block(first, first, rows, rows) = corner.transpose();
     for (Index column = 0; column < first; column += panel) {
@@ -143,7 +120,7 @@ Weights learn_weights(const RowMatrix& information, const VectorXd& score, std::
     precision.diagonal().array() += 1;
     const RowMatrix root = inverse_root(std::move(precision), 1);
     const VectorXd whitened = solve(root, deviation.cwiseProduct(score));
-    RowMatrix shrinkage = symmetric_product(root, true);
+    RowMatrix shrinkage = triangular_gram(root);
     shrinkage *= -1;
     shrinkage.diagonal().array() += 1;
     if (!update(shrinkage, whitened, groups, ceiling, tolerance) || step == steps)

@@ -15,9 +15,6 @@
 
 namespace driftgp::detail {
 
-/// aᵀ a, in half the time of `inner(a, a)`.
-RowMatrix gram(const RowMatrix& a);
-
 /// Weights that follow one another and share a prior variance.
 struct Group {
   Index size = 0;

@@ -1,85 +1,90 @@
 #include "inference/tridiagonal.hpp"
 
-#include <algorithm>
 #include <cmath>
-
-#include "support/dispatch.hpp"
+#include <functional>
+#include <utility>
 
 namespace driftgp::detail {
 namespace {
 
-/// sum = Σ weights[i] · row i, over the rows from `first`.
-void combine_rows(double* __restrict sum, const RowMatrix& rows, const double* weights,
-                  Index first) {
-  const Index width = rows.cols();
-  std::fill_n(sum, width, 0);
-  for (Index i = first; i < rows.rows(); ++i) {
-    const double *row = &rows(i, 0), weight = weights[i];
-    for (Index j = 0; j < width; ++j) sum[j] += weight * row[j];
-  }
-}
+/// A register loaded from `steps + line - k` is 1 from its lane k on, and 0 before.
+constexpr double steps[]{0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1};
 
 }  // namespace
 
-Tridiagonal::Tridiagonal(const RowMatrix& matrix)
-    : diagonal(matrix.rows()), beside(VectorXd::Zero(matrix.rows())) {
-  // Whole rows, padded with zeros to whole registers, are faster than their changing parts.
-  const Index size = matrix.rows(), width = (size + 7) / 8 * 8;
-  reflections_.setZero(size, width);
-  reflections_.leftCols(size) = matrix;
-  VectorXd work(width);
-  dispatch([&](auto) {
-    double* __restrict w = work.data();
-    for (Index k = 0; k < size; ++k) {
-      double* __restrict v = &reflections_(k, 0);
-      diagonal[k] = v[k];
-      std::fill_n(v, k + 1, 0);
-      double square = 0, along = 0;
-      for (Index j = k + 1; j < size; ++j) square += v[j] * v[j];
-      if (!(square > 1e-280)) {
-        std::fill_n(v, size, 0);
-        continue;
-      }
-      beside[k] = -std::copysign(std::sqrt(square), v[k + 1]);
-      const double scale = 1 / std::sqrt(square - beside[k] * v[k + 1]);
-      v[k + 1] -= beside[k];
-      for (Index j = 0; j < width; ++j) v[j] *= scale;
-      // A loses v wᵀ + w vᵀ, with w = A v - ½ (vᵀ A v) v.
-      combine_rows(w, reflections_, v, k + 1);
-      for (Index j = k + 1; j < size; ++j) along += v[j] * w[j];
-      for (Index j = 0; j < width; ++j) w[j] -= along / 2 * v[j];
-      for (Index i = k + 1; i < size; ++i) {
-        double* __restrict row = &reflections_(i, 0);
-        const double vi = v[i], wi = w[i];
-        for (Index j = 0; j < width; ++j) row[j] -= vi * w[j] + wi * v[j];
-      }
-    }
-  });
+Tridiagonal::Tridiagonal(Panel bordered, Index size)
+    : size_(size), reflections_(std::move(bordered)), entries_(5, size + 1) {
+  entries_.clear();
+  dispatch([&](auto lanes) { reflect_all<lanes>(); });
 }
 
-RowMatrix Tridiagonal::rotated(RowMatrix columns) const {
-  const Index size = columns.rows(), width = columns.cols();
-  VectorXd work(width);
-  dispatch([&](auto) {
-    double* __restrict w = work.data();
-    for (Index k = 0; k + 1 < size; ++k) {
-      const double* v = &reflections_(k, 0);
-      if (width == 1) {
-        double* values = columns.data();
-        double along = 0;
-        for (Index i = k + 1; i < size; ++i) along += v[i] * values[i];
-        for (Index i = k + 1; i < size; ++i) values[i] -= along * v[i];
-        continue;
-      }
-      combine_rows(w, columns, v, k + 1);
-      for (Index i = k + 1; i < size; ++i) {
-        double* __restrict row = &columns(i, 0);
-        const double vi = v[i];
-        for (Index j = 0; j < width; ++j) row[j] -= vi * w[j];
-      }
+// Reflection k takes x, the part of row k from column k on, to a multiple of its first axis e. Then
+// A loses u wᵀ + w uᵀ, with p = τ A u and w = p - ½ τ (u · p) u. One pass over the rows both takes
+// off what the last reflection left and forms A x, from which A u = A x - link · A e.
+template <int N>
+void Tridiagonal::reflect_all() {
+  using Values = Lanes<N>;
+  const Panel& rows = reflections_;
+  const Index end = (size_ + N - 1) / N * N;
+  double *w = entries_[3], *p = entries_[4];
+  for (Index k = 0; k < size_; ++k) {
+    const Index first = k / N * N;
+    const double* last = rows[k - (k > 0)];
+    double* x = rows[k];
+    const double last_here = k > 0 ? last[k - 1] : 0, w_here = k > 0 ? w[k - 1] : 0;
+    const Values from_k = Values::load(steps + Panel::line - k % N);
+    const Values axis = from_k - Values::load(steps + Panel::line - k % N - 1);
+    if (k > 0) entries_[0][k - 1] = x[k - 1] - 2 * last_here * w_here;
+    Values squares = 0.0, kept = from_k;
+    for (Index j = first; j < end; j += N, kept = 1.0) {
+      const Values part = kept * (Values::load(x + j) - Values::load(w + j) * last_here -
+                                  Values::load(last + j) * w_here);
+      squares += part * part;
+      part.store(x + j);
     }
+    const double square = reduce(squares, std::plus{});
+    const double link = entries_[1][k] = -std::copysign(std::sqrt(square), x[k]);
+    const double tau = entries_[2][k] = square > 1e-200 ? 1 / (square - link * x[k]) : 0;
+
+    for_each_wide_strip<N>(first, end, [&](auto strip) {
+      const auto all_last = strip.load(last), all_w = strip.load(w);
+      auto sum = strip.zero();
+      for (Index i = size_; i-- > k;) {
+        const auto row = strip.load(rows[i + 1]) - last[i] * all_w - w[i] * all_last;
+        sum = sum + x[i] * row;
+        strip.store(rows[i + 1], row);
+      }
+      strip.store(p, tau * (sum - link * strip.load(rows[k + 1])));
+    });
+    (Values::load(x + first) - axis * link).store(x + first);
+    Values products = 0.0;
+    for (Index j = first; j < end; j += N) products += Values::load(x + j) * Values::load(p + j);
+    const double along = tau / 2 * reduce(products, std::plus{});
+    for (Index j = first; j < end; j += N)
+      (Values::load(p + j) - Values::load(x + j) * along).store(w + j);
+  }
+  if (const Index k = size_ - 1; k >= 0) entries_[0][k] = rows[k + 1][k] - 2 * rows[k][k] * w[k];
+}
+
+// One pass applies a reflection and forms the product with the next.
+void Tridiagonal::rotate(const Panel& rows) const {
+  dispatch([&](auto lanes) {
+    for_each_wide_strip<lanes>(0, rows.width(), [&](auto strip) {
+      auto sum = strip.zero();
+      for (Index i = 0; i < size_; ++i) sum = sum + reflections_[0][i] * strip.load(rows[i]);
+      for (Index k = 0; k < size_; ++k) {
+        const double *u = reflections_[k], *next = reflections_[k + 1];
+        const auto along = entries_[2][k] * sum;
+        strip.store(rows[k], strip.load(rows[k]) - u[k] * along);
+        sum = strip.zero();
+        for (Index i = k + 1; i < size_; ++i) {
+          const auto row = strip.load(rows[i]) - u[i] * along;
+          sum = sum + next[i] * row;
+          strip.store(rows[i], row);
+        }
+      }
+    });
   });
-  return columns;
 }
 
 }  // namespace driftgp::detail

@@ -8,6 +8,8 @@
 // The Euler and Itô-1.5 schemes are the first terms of the same solution.
 #pragma once
 
+#include <array>
+
 #include "process/stepping.hpp"
 
 namespace driftgp::detail {
@@ -42,7 +44,13 @@ class BackwardEquation {
   ArrayXd variance_rate() const;
 
  private:
-  void implicit_euler(Cumulants& state, const Resolvent& resolvent) const;
+  /// What one stage adds to the Jacobians at each node: to that of m and to that of v, for each
+  /// unit of the two kinds of parameter; and to that of v, for each unit of the slope of that of m.
+  using Sources = Eigen::Array<double, Eigen::Dynamic, 5>;
+
+  void implicit_euler(const Cumulants& from, Cumulants& to, const Resolvent& resolvent,
+                      Sources& sources) const;
+  void advance_jacobians(const Resolvent& resolvent);
   /// Adds the effect of each parameter, given those of a change in a and in log b² at each node.
   void add_sensitivity(RowMatrix& jacobian, const ArrayXd& by_drift,
                        const ArrayXd& by_log_variance) const;
@@ -50,6 +58,7 @@ class BackwardEquation {
   const Generator& generator_;
   const Basis* basis_;
   Cumulants state_, stage_;
+  std::array<Sources, 2> sources_;
 };
 
 }  // namespace driftgp::detail

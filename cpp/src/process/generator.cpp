@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "support/dispatch.hpp"
+#include "support/strips.hpp"
 
 namespace driftgp::detail {
 
@@ -26,12 +26,7 @@ ArrayXd gaps_between(const VectorXd& nodes, const Domain& domain) {
 }
 
 ArrayXd Stencil::operator()(const ArrayXd& f) const {
-  const Index last = f.size() - 1;
-  ArrayXd result(f.size());
-  for (Index i = 0; i <= last; ++i)
-    result[i] =
-        below[i] * (f[i > 0 ? i - 1 : last] - f[i]) + above[i] * (f[i < last ? i + 1 : 0] - f[i]);
-  return result;
+  return ArrayXd::NullaryExpr(f.size(), [&](Index i) { return at(i, Column{}, f.data()); });
 }
 
 ArrayXd Stencil::transposed(const ArrayXd& weight) const {
@@ -39,16 +34,11 @@ ArrayXd Stencil::transposed(const ArrayXd& weight) const {
 }
 
 void Stencil::add(RowMatrix& to, const ArrayXd& weight, const RowMatrix& from) const {
-  dispatch([&](auto) {
-    const Index last = to.rows() - 1, width = to.cols();
-    for (Index i = 0; i <= last; ++i) {
-      double* row = &to(i, 0);
-      const double *before = &from(i > 0 ? i - 1 : last, 0), *here = &from(i, 0),
-                   *after = &from(i < last ? i + 1 : 0, 0);
-      const double down = weight[i] * below[i], up = weight[i] * above[i];
-      for (Index j = 0; j < width; ++j)
-        row[j] += down * (before[j] - here[j]) + up * (after[j] - here[j]);
-    }
+  dispatch([&](auto lanes) {
+    for_each_strip<lanes>(0, to.cols(), [&](auto strip) {
+      for (Index i = 0; i < to.rows(); ++i)
+        strip.add(&to(i, 0), weight[i] * at(i, strip, from.data(), from.cols()));
+    });
   });
 }
 

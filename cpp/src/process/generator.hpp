@@ -22,6 +22,13 @@ ArrayXd next(const ArrayXd& values);
 /// A three-point operator, as weights on f[i - 1] - f[i] and f[i + 1] - f[i].
 struct Stencil {
   ArrayXd operator()(const ArrayXd& f) const;
+  /// Its value at node i, for the functions in a strip of `f`, whose rows lie `stride` apart.
+  auto at(Index i, auto strip, const double* f, Index stride = 1) const {
+    const Index last = below.size() - 1;
+    const auto here = strip.load(f + i * stride);
+    return below[i] * (strip.load(f + (i > 0 ? i - 1 : last) * stride) - here) +
+           above[i] * (strip.load(f + (i < last ? i + 1 : 0) * stride) - here);
+  }
   /// The vector w with w · f = weight · (this applied to f), for every f.
   ArrayXd transposed(const ArrayXd& weight) const;
   /// Adds weight[i] times the operator applied down the columns of `from`.

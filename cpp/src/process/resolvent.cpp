@@ -3,8 +3,6 @@
 #include <numeric>
 #include <utility>
 
-#include "support/dispatch.hpp"
-
 namespace driftgp::detail {
 
 Resolvent::Resolvent(std::span<const double> below, std::span<const double> above, double h)
@@ -27,37 +25,21 @@ Resolvent::Resolvent(std::span<const double> below, std::span<const double> abov
   seam_ = std::move(seam);
 }
 
-void Resolvent::solve(double* values, std::ptrdiff_t width) const {
-  const std::size_t last = rows_.size() - 1;
-  const auto sweep = [&](auto columns) {
-    for (std::ptrdiff_t j = 0; j < columns; ++j) values[j] *= rows_[0].own;
-    for (std::size_t i = 1; i <= last; ++i) {
-      double* row = values + i * columns;
-      const double own = rows_[i].own, previous = rows_[i].previous;
-      for (std::ptrdiff_t j = 0; j < columns; ++j)
-        row[j] = own * row[j] + previous * row[j - columns];
-    }
-    for (std::size_t i = last; i-- > 0;) {
-      double* row = values + i * columns;
-      const double next = rows_[i].next;
-      for (std::ptrdiff_t j = 0; j < columns; ++j) row[j] += next * row[j + columns];
-    }
-    for (std::ptrdiff_t j = 0; !seam_.empty() && j < columns; ++j) {
-      const double leap = values[last * columns + j] - values[j];
-      for (std::size_t i = 0; i <= last; ++i) values[i * columns + j] += leap * seam_[i];
-    }
-  };
-  if (width == 1) return sweep(Width<1>{});
-  dispatch([&](auto) { sweep(width); });
+void Resolvent::solve(double* values) const {
+  solve(Column{}, [values](Index i) { return values[i]; }, values);
 }
 
 void Resolvent::solve_transposed(double* mass) const {
   const std::size_t last = rows_.size() - 1;
   const double across = std::inner_product(seam_.begin(), seam_.end(), mass, 0.0);
   mass[last] += across, mass[0] -= across;
-  for (std::size_t i = 1; i <= last; ++i) mass[i] += rows_[i - 1].next * mass[i - 1];
-  for (std::size_t i = last; i-- > 0;) mass[i] += rows_[i + 1].previous * mass[i + 1];
-  for (std::size_t i = 0; i <= last; ++i) mass[i] *= rows_[i].own;
+  double carried = mass[0];
+  for (std::size_t i = 1; i <= last; ++i) mass[i] = carried = mass[i] + rows_[i - 1].next * carried;
+  mass[last] *= rows_[last].own;
+  for (std::size_t i = last; i-- > 0;) {
+    carried = mass[i] + rows_[i + 1].previous * carried;
+    mass[i] = carried * rows_[i].own;
+  }
 }
 
 }  // namespace driftgp::detail

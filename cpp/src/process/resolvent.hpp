@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "support/strips.hpp"
+
 namespace driftgp::detail {
 
 /// (1 - h𝓛)⁻¹, factorised: one step of implicit Euler for the three-point generator
@@ -15,8 +17,24 @@ class Resolvent {
 
   double step() const { return h_; }
 
-  /// The backward equation: solves in place for `width` functions stored by rows.
-  void solve(double* values, std::ptrdiff_t width = 1) const;
+  /// The backward equation: solves in place for one function.
+  void solve(double* values) const;
+  /// The same for the functions in a strip of columns, whose right side at node i is `given(i)`.
+  /// Their values there go to the row `to` + i · `stride`.
+  void solve(auto strip, auto&& given, double* to, Index stride = 1) const {
+    const Index size = rows_.size();
+    const Row* const factors = rows_.data();
+    auto row = strip.zero();
+    for (Index i = 0; i < size; ++i) {
+      const auto carried = factors[i].previous * row;
+      strip.store(to + i * stride, row = carried + factors[i].own * given(i));
+    }
+    const auto last = row;
+    for (Index i = size - 1; i-- > 0;)
+      strip.store(to + i * stride, row = strip.load(to + i * stride) + factors[i].next * row);
+    for (Index i = 0; i < std::ssize(seam_); ++i)
+      strip.add(to + i * stride, seam_[i] * (last - row));
+  }
   /// The forward equation: moves a distribution over the nodes on, in place.
   void solve_transposed(double* mass) const;
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/dispatch.hpp"
-
 namespace driftgp::detail {
 
 std::vector<double> Pace::steps(double from, double to) const {
@@ -17,27 +15,33 @@ std::vector<double> Pace::steps(double from, double to) const {
   return lengths;
 }
 
-void move_towards(double* to, const double* other, Index size, double weight) {
-  dispatch([=](auto) {
-    for (Index i = 0; i < size; ++i) to[i] += weight * (other[i] - to[i]);
-  });
-}
-
 TimeStep::TimeStep(const Generator& generator, double length)
     : resolvent_({generator.whole.below.data(), static_cast<std::size_t>(generator.size())},
                  {generator.whole.above.data(), static_cast<std::size_t>(generator.size())},
                  gamma * length) {}
 
 RowMatrix TimeStep::backward(RowMatrix& f, const RowMatrix& source) const {
-  const auto stage = [&](RowMatrix& values) {
-    if (source.size() > 0) values += resolvent_.step() * source;
-    resolvent_.solve(values.data(), values.cols());
-  };
-  RowMatrix mean = f;
-  stage(mean);
-  move_towards(f.data(), mean.data(), f.size(), lead);
-  stage(f);
-  move_towards(mean.data(), f.data(), f.size(), gamma);
+  const Index width = f.cols();
+  RowMatrix mean(f.rows(), width);
+  const double* pushed = source.size() > 0 ? source.data() : f.data();
+  const double push = source.size() > 0 ? resolvent_.step() : 0;
+  dispatch([&, state = f.data(), stage = mean.data()](auto lanes) {
+    for_each_strip<lanes>(0, width, [&](auto strip) {
+      const auto between = [&](const double* from, const double* to, double share, Index i) {
+        return (1 - share) * strip.load(from + i * width) + share * strip.load(to + i * width);
+      };
+      const auto solve = [&](double share, double* to) {
+        const auto given = [&](Index i) {
+          return between(state, share == 0 ? state : stage, share, i) +
+                 push * strip.load(pushed + i * width);
+        };
+        resolvent_.solve(strip, given, to, width);
+      };
+      solve(0, stage), solve(lead, state);
+      for (Index i = 0; i < f.rows(); ++i)
+        strip.store(stage + i * width, between(stage, state, gamma, i));
+    });
+  });
   return mean;
 }
 

@@ -16,9 +16,6 @@ struct Pace {
   std::vector<double> steps(double from, double to) const;
 };
 
-/// to += weight · (other - to)
-void move_towards(double* to, const double* other, Index size, double weight);
-
 /// Alexander's two-stage method (1977): of second order, and stable for any step.
 class TimeStep {
  public:

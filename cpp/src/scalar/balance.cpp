@@ -1,9 +1,8 @@
 #include "scalar/balance.hpp"
 
-#include <Eigen/Cholesky>
 #include <cmath>
 
-#include "inference/product.hpp"
+#include "inference/factor.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -78,13 +77,16 @@ Balance::Balance(const Path& path, const Mesh& mesh, const Instrument& instrumen
   observed_ = hats_.transpose() * crossings(occupation_, mesh, travel);
   const ArrayXd loose = occupation_.starts.count + occupation_.ends.count;
   end_noise_ = at_nodes_.cwiseAbs2().transpose() * (loose * variance).matrix();
+  const RowMatrix counts = occupation_.total.matrix().asDiagonal() * at_nodes_;
+  const VectorXd totals = counts.colwise().sum().cwiseMax(1e-300);
+  mean_shapes_ = totals.cwiseInverse().asDiagonal() * inner(counts, mesh.spline);
 }
 
 struct Balance::Sweep {
   VectorXd predicted;
   RowMatrix by_drift, by_variance;  ///< ∫ H F′ dt and ∫ H F″ dt at each node.
   RowMatrix by_count;               ///< Pf - f, averaged over the classes of step.
-  MatrixXd covariance;
+  RowMatrix covariance;
 };
 
 Balance::Sweep Balance::sweep(const Generator& generator, bool frozen) const {
@@ -118,23 +120,34 @@ Balance::Sweep Balance::sweep(const Generator& generator, bool frozen) const {
   const bool winds = mesh_.domain.period > 0;
   const RowMatrix source = winds ? RowMatrix(a.matrix() * winding_) : RowMatrix();
   const RowMatrix none = RowMatrix::Zero(size, count);
-  Sweep sum{VectorXd::Zero(count), none, none, -tests_, MatrixXd::Zero(count, count)};
-  RowMatrix f = tests_, u = none, slopes = none;
+  Sweep sum{VectorXd::Zero(count), none, none, -tests_, RowMatrix::Zero(count, count)};
+  RowMatrix f = tests_, u = none, slopes(size - !winds, count);
+  const ArrayXd share_of_variance = b2 / (mesh_.gaps + previous(mesh_.gaps));
   for (std::size_t c = 0; c < legs.size(); ++c) {
     for (const TimeStep& step : legs[c]) {
       const auto& [weight, floored] = weights.back();
       const RowMatrix mean = step.backward(f, source);
-      u += step.length() * mean;
-      generator.first.add(sum.by_drift, weight, mean);
-      generator.second.add(sum.by_variance, weight, mean);
-      if (winds) sum.by_drift += weight.matrix() * winding_;
       // Each node's variance goes to the gaps on either side, in proportion to their widths.
-      const ArrayXd each = floored * b2 / (mesh_.gaps + previous(mesh_.gaps));
-      const ArrayXd scale = ((each + next(each)) * mesh_.gaps).sqrt();
-      for (Index i = 0; i < size - !winds; ++i)
-        slopes.row(i) = scale[i] / mesh_.gaps[i] * (mean.row((i + 1) % size) - mean.row(i)) +
-                        scale[i] * winding_;
-      sum.covariance += inner(slopes, slopes);
+      const ArrayXd each = floored * share_of_variance;
+      const ArrayXd scale = ((each + next(each)) * mesh_.gaps).sqrt(), rise = scale / mesh_.gaps;
+      dispatch([&, &weight = weight, length = step.length()](auto lanes) {
+        for_each_strip<lanes>(0, count, [&](auto strip) {
+          const auto winding = strip.load(winding_.data());
+          for (Index i = 0; i < size; ++i) {
+            const auto first = generator.first.at(i, strip, mean.data(), count);
+            const auto second = generator.second.at(i, strip, mean.data(), count);
+            strip.add(&u(i, 0), length * strip.load(&mean(i, 0)));
+            strip.add(&sum.by_drift(i, 0), weight[i] * (first + winding));
+            strip.add(&sum.by_variance(i, 0), weight[i] * second);
+          }
+          for (Index i = 0; i < slopes.rows(); ++i) {
+            const auto change =
+                strip.load(&mean(i + 1 < size ? i + 1 : 0, 0)) - strip.load(&mean(i, 0));
+            strip.store(&slopes(i, 0), rise[i] * change + scale[i] * winding);
+          }
+        });
+      });
+      sum.covariance += gram(slopes);
       weights.pop_back();
     }
     // Σ 𝓛U over a box is U′ Σ a + U″ Σ (½b² + a (x - node)).
@@ -199,7 +212,7 @@ RowMatrix Balance::equations(const Generator& generator, const VectorXd& doubts,
   RowMatrix bend = 0 * sum.by_count;
   generator.second.add(bend, ArrayXd::Constant(bend.rows(), -0.5), sum.by_count);
   const Index knots = mesh_.knot_count();
-  MatrixXd rows(hats_.cols(), 2 * knots + doubt_.cols() + 1);
+  RowMatrix rows(hats_.cols(), 2 * knots + doubt_.cols() + 1);
   rows << inner(mesh_.gains.asDiagonal() * sum.by_drift, mesh_.spline),
       inner((generator.variance / 2).matrix().asDiagonal() * sum.by_variance, mesh_.spline),
       inner(bend, doubt_), observed_ - sum.predicted;
@@ -210,12 +223,8 @@ RowMatrix Balance::equations(const Generator& generator, const VectorXd& doubts,
                            sum.by_variance.transpose() * generator.variance.matrix() / 2;
   const ArrayXd scatter =
       by_speed - by_speed.max(observed_.array().min(0.0)).min(observed_.array().max(0.0));
-  const RowMatrix counts = occupation_.total.matrix().asDiagonal() * at_nodes_;
-  const ArrayXd totals = counts.colwise().sum().array().max(1e-300);
-  rows.middleCols(knots, knots) -=
-      (scatter / totals).matrix().asDiagonal() * inner(counts, mesh_.spline);
-  sum.covariance.llt().matrixL().solveInPlace(rows);
-  return rows;
+  rows.middleCols(knots, knots) -= scatter.matrix().asDiagonal() * mean_shapes_;
+  return whiten(sum.covariance, rows, 0, 1e-300).rows;
 }
 
 }  // namespace driftgp::detail

@@ -52,10 +52,11 @@ class Balance {
   RowMatrix at_nodes_;  ///< f′ at the nodes.
   /// On a circle f is `winding_` · x plus a periodic part; otherwise `winding_` is zero.
   Eigen::RowVectorXd winding_;
-  RowMatrix tests_;    ///< f at the nodes, less that.
-  VectorXd observed_;  ///< The right side,
-  ArrayXd end_noise_;  ///< and the variance that noise gives it.
-  RowMatrix doubt_;    ///< Of r² at the nodes, times their counts.
+  RowMatrix tests_;        ///< f at the nodes, less that.
+  VectorXd observed_;      ///< The right side,
+  ArrayXd end_noise_;      ///< and the variance that noise gives it.
+  RowMatrix doubt_;        ///< Of r² at the nodes, times their counts.
+  RowMatrix mean_shapes_;  ///< Of the spline of each knot, over the samples under each hat.
 };
 
 }  // namespace driftgp::detail

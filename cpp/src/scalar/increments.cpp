@@ -6,7 +6,7 @@
 #include "inference/product.hpp"
 #include "process/cumulants.hpp"
 #include "scalar/dispersion.hpp"
-#include "support/dispatch.hpp"
+#include "support/strips.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -71,17 +71,20 @@ struct Prediction {
   double mean_by_noise, variance_by_noise, covariance_by_noise;  ///< Derivatives by r².
 };
 
-/// to += Σ weights[i] · the Jacobian at point i
-void add_jacobian(double* to, const Row& row, const std::array<double, 3>& weights,
+/// to += scale · Σ weights[i] · the Jacobian at point i
+void add_jacobian(double* to, const Row& row, double scale, const std::array<double, 3>& weights,
                   const RowMatrix& jacobian) {
-  dispatch([&](auto) {
-    const Index width = jacobian.cols();
-    for (int i = 0; i < 3; ++i) {
-      const Cubic& at = row.points[i];
-      const double *left = &jacobian(at.left, 0), *right = &jacobian(at.right, 0);
-      const double upper = weights[i] * at.along, lower = weights[i] - upper;
-      for (Index j = 0; j < width; ++j) to[j] += lower * left[j] + upper * right[j];
-    }
+  dispatch([&](auto lanes) {
+    for_each_strip<lanes>(0, jacobian.cols(), [&](auto strip) {
+      auto sum = strip.load(to);
+      for (int i = 0; i < 3; ++i) {
+        const Cubic& at = row.points[i];
+        const double upper = scale * weights[i] * at.along, lower = scale * weights[i] - upper;
+        sum = sum + lower * strip.load(&jacobian(at.left, 0)) +
+              upper * strip.load(&jacobian(at.right, 0));
+      }
+      strip.store(to, sum);
+    });
   });
 }
 
@@ -112,8 +115,8 @@ class Assembly {
     levels_.resize(rows.size()), mean_count_ = 0;
     for (std::size_t i = 0; i < rows.size(); ++i) add_row(step_class, i, law);
     if (width_ == 0) return;
-    result_.drift += inner(means_.topRows(mean_count_), means_.topRows(mean_count_));
-    result_.squares += inner(squares_, squares_);
+    result_.drift += gram(means_.topRows(mean_count_));
+    result_.squares += gram(squares_);
     by_level_ += squares_.transpose() * levels_;
   }
 
@@ -146,9 +149,9 @@ class Assembly {
       law.variance_power = (step * equation.variance_rate() / v).max(-1.0).min(2.0);
     }
     if (width_ > 0 && conditions_.drift_covariance.size() > 0) {
-      const RowMatrix by_drift = state.mean_jacobian.leftCols(knots_).transpose();
+      const auto by_drift = state.mean_jacobian.leftCols(knots_);
       law.fit_variance =
-          inner(conditions_.drift_covariance, by_drift).cwiseProduct(by_drift).colwise().sum();
+          product(by_drift, conditions_.drift_covariance).cwiseProduct(by_drift).rowwise().sum();
     }
     return law;
   }
@@ -178,16 +181,16 @@ class Assembly {
     }
     if (width_ == 0) return;
 
+    const double worth = again ? 1 / std::numbers::sqrt2 : 1;
     const auto set = [&](auto equation, double scale, const std::array<double, 3>& of_mean,
                          double by_noise, double residual) {
-      add_jacobian(equation.data(), row, of_mean, law.cumulants.mean_jacobian);
-      equation.tail(doubt.size() + 1) << by_noise * doubt, residual;
-      equation *= again ? scale / std::numbers::sqrt2 : scale;
+      add_jacobian(equation.data(), row, scale, of_mean, law.cumulants.mean_jacobian);
+      equation.tail(doubt.size() + 1) << scale * by_noise * doubt, scale * residual;
     };
     const double outer = row.outer_weight, inner_weight = 1 - 2 * outer;
     if (const double share = here(conditions_.handover.means); share > solver_error)
-      set(means_.row(mean_count_++), std::sqrt(share / mean_variance), {outer, inner_weight, outer},
-          at.mean_by_noise, miss);
+      set(means_.row(mean_count_++), worth * std::sqrt(share / mean_variance),
+          {outer, inner_weight, outer}, at.mean_by_noise, miss);
 
     // The square, plus twice `pull` times the mean, less `regression` times the product.
     const double pull = pull_weight * (1 - here(conditions_.handover.flow)) * at.mean;
@@ -229,10 +232,10 @@ class Assembly {
     const double of_carried =
         (1 + regression) * stretch * row.noise.variance * at.carried / row.reach;
     const double longer = 1 + (step / law.step - 1) * here(law.variance_power);
-    add_jacobian(squares_.row(index).data(), row,
+    add_jacobian(squares_.row(index).data(), row, worth * scale,
                  {longer * outer, longer * inner_weight, longer * outer},
                  law.cumulants.variance_jacobian);
-    set(squares_.row(index), scale,
+    set(squares_.row(index), worth * scale,
         {2 * pull * outer - of_carried, 2 * pull * inner_weight, 2 * pull * outer + of_carried},
         at.variance_by_noise - regression * at.covariance_by_noise + 2 * pull * at.mean_by_noise,
         residual / steepening);

@@ -33,7 +33,7 @@ struct Conditions {
   Pace pace;
   /// Of f, from the last iteration. The fit follows sparse samples, whose residuals then fall
   /// short by its own variance.
-  const MatrixXd& drift_covariance;
+  const RowMatrix& drift_covariance;
   VectorXd doubts;  ///< How far r² has moved along each.
   bool with_jacobians;
 };

@@ -1,11 +1,11 @@
 #include "scalar/mesh.hpp"
 
-#include <Eigen/LU>
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <utility>
 
 #include "curve/warp.hpp"
+#include "process/resolvent.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -48,24 +48,37 @@ VectorXd lay_points(Interval span, const std::vector<Demand>& demands, double gr
   return points;
 }
 
-/// Second derivatives of the cubic spline, periodic or not-a-knot, as a map from its values.
+/// Second derivatives M of the cubic spline, periodic or not-a-knot, as a map from its values f.
+/// With the shares l and r that the gaps on either side of a knot have of their sum,
+///   M + (l (M₋ - M) + r (M₊ - M)) / 3 = f″ by differences,
+/// which is a step of implicit Euler backwards in time.
 RowMatrix spline_curvatures(const ArrayXd& h) {
-  const Index size = h.size();
-  const bool periodic = h[size - 1] > 0;
-  MatrixXd left = MatrixXd::Zero(size, size), right = left;
+  const Index size = h.size(), last = size - 1;
+  const bool periodic = h[last] > 0;
+  std::vector<double> left(size), right(size);
+  RowMatrix result = RowMatrix::Zero(size, size);
   for (Index i = !periodic; i < size - !periodic; ++i) {
-    const std::array around{(i + size - 1) % size, i, (i + 1) % size};
-    const double before = h[around[0]], both = before + h[i];
-    left(i, around) << before / both, 2, h[i] / both;
-    right(i, around) << 1 / before, -1 / before - 1 / h[i], 1 / h[i];
-    right.row(i) *= 6 / both;
+    const Index before = (i + last) % size;
+    const double both = h[before] + h[i];
+    left[i] = h[before] / both, right[i] = h[i] / both;
+    result(i, before) = 2 / (h[before] * both), result(i, (i + 1) % size) = 2 / (h[i] * both);
+    result(i, i) = -2 / (h[before] * h[i]);
   }
+  // Not-a-knot: M goes on along a straight line to each end.
+  const double low = h[0] / h[1], high = h[last - 1] / h[last - 2];
   if (!periodic) {
-    left.row(0).head<3>() << 1, -1 - h[0] / h[1], h[0] / h[1];
-    const double ratio = h[size - 2] / h[size - 3];
-    left.row(size - 1).tail<3>() << ratio, -1 - ratio, 1;
+    right[1] -= low * std::exchange(left[1], 0);
+    left[last - 1] -= high * std::exchange(right[last - 1], 0);
   }
-  return left.partialPivLu().solve(right);
+  const Resolvent resolvent(left, right, -1.0 / 3);
+  for_each_strip<2>(0, size, [&](auto strip) {
+    resolvent.solve(strip, [&](Index i) { return strip.load(&result(i, 0)); }, result.data(), size);
+  });
+  if (!periodic) {
+    result.row(0) = (1 + low) * result.row(1) - low * result.row(2);
+    result.row(last) = (1 + high) * result.row(last - 1) - high * result.row(last - 2);
+  }
+  return result;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "curve/warp.hpp"
-#include "inference/product.hpp"
+#include "inference/factor.hpp"
 #include "support/parallel.hpp"
 
 namespace driftgp::detail {
@@ -87,7 +87,7 @@ class Solver {
 
   Solution run(const Execution& execution) {
     VectorXd previous, before_step;
-    MatrixXd last_covariance;
+    RowMatrix last_covariance;
     double damping = 1, last_likelihood = 0;
     // At a coarse step the squares mean little until there is a drift.
     Care care = std::abs(problem_.neighbours.mean(problem_.neighbours.slope) - 1) < fine_step
@@ -156,7 +156,7 @@ class Solver {
         balance_->equations(generator, conditions_.doubts, is_first, conditions_.handover);
 
     Equations equations = compare_increments(data_, mesh_, rows_, generator, conditions_);
-    equations.drift += inner(balance, balance);
+    equations.drift += gram(balance);
     return tempered(std::move(equations));
   }
 
@@ -164,6 +164,7 @@ class Solver {
   /// the root this keeps the steps smooth, and at the root it widens the bands of a wrong model.
   Equations tempered(Equations equations) const {
     const double misfit = excess_misfit(equations);
+    if (misfit == 1) return equations;
     equations.drift /= misfit;
     equations.squares /=
         std::max(misfit / std::max(data_.dispersion / (2 * data_.repeats), 1.0), 1.0);
@@ -199,9 +200,10 @@ class Solver {
                                data_, mesh_, narrow, mesh_.generator(parameters_), conditions_)));
     }
     const VectorXd last_step = share_left * found.joint.mean.head(2 * size_);
-    const MatrixXd covariance = found.joint.covariance.topLeftCorner(2 * size_, 2 * size_);
-    MatrixXd factor = square_root(covariance + last_step * last_step.transpose());
-    const ArrayXd errors = (mesh_.spline * factor.bottomRows(size_)).rowwise().norm() / 2;
+    const auto covariance = found.joint.covariance.topLeftCorner(2 * size_, 2 * size_);
+    MatrixXd factor =
+        root_rows(covariance + last_step.lazyProduct(last_step.transpose())).transpose();
+    const ArrayXd errors = product(mesh_.spline, factor.bottomRows(size_)).rowwise().norm() / 2;
     // At a fixed landscape a is in proportion to b², and so has the spread of a log-normal.
     const ArrayXd tied = mesh_.at_knots((1 - conditions_.handover.flow) * (2 * errors).square());
     factor.topRows(size_).array().colwise() *= (0.75 * tied).exp().min(5.0);
@@ -233,7 +235,7 @@ class Solver {
   const Rows rows_;
   std::optional<Balance> balance_;  ///< The paper's schemes have none.
   Priors priors_;
-  MatrixXd drift_covariance_;
+  RowMatrix drift_covariance_;
   Conditions conditions_;
   VectorXd parameters_;
 };

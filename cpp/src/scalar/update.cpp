@@ -1,9 +1,6 @@
 #include "scalar/update.hpp"
 
-#include <Eigen/Cholesky>
-#include <Eigen/LU>
-
-#include "inference/product.hpp"
+#include "inference/factor.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -11,10 +8,10 @@ namespace {
 /// As `tempering` in Prior, between the families.
 constexpr double family_tempering = 0.4;
 
-/// L⁻ᵀ, where L Lᵀ = 1 + information.
-RowMatrix inverse_root(const MatrixXd& information) {
-  const MatrixXd one = MatrixXd::Identity(information.rows(), information.cols());
-  return (one + information).llt().matrixL().solve(one).transpose();
+/// For a standard normal z that the equations see with this information, and L Lᵀ = 1 +
+/// information: L⁻¹ · `rows`.
+Whitened given_data(const ByRows& information, const ByRows& rows) {
+  return whiten(information, rows, 1, 1);
 }
 
 /// The equations are linear in β only over a short way.
@@ -27,18 +24,18 @@ VectorXd limited(const VectorXd& step) {
 /// column. `drift` is the posterior of the step in f while those stay fixed.
 RowMatrix following_the_drift(const Equations& equations, const Average& drift) {
   const Index size = drift.mean.size(), others = equations.squares.rows() - size;
-  const RowMatrix covariance = drift.covariance;
   // The residual is one more unknown, whose value is -1.
-  RowMatrix response = -inner(covariance, equations.drift.topRightCorner(size, others));
-  response.rightCols<1>() = -drift.mean;
+  RowMatrix lag = product(drift.covariance, equations.drift.topRightCorner(size, others));
+  lag.rightCols<1>() = drift.mean;
   const auto with_drift = equations.squares.topRows(size);
-  const RowMatrix along = with_drift.rightCols(others) + inner(with_drift.leftCols(size), response);
-  // With N the information of the squares, the spread C of f takes N (C⁻¹ + N_ff)⁻¹ N from it.
-  const MatrixXd widened =
-      MatrixXd::Identity(size, size) + inner(covariance, with_drift.leftCols(size));
-  const RowMatrix taken = widened.partialPivLu().solve(MatrixXd(inner(covariance, along)));
-  return equations.squares.bottomRightCorner(others, others) +
-         inner(with_drift.rightCols(others), response) + inner(response - taken, along);
+  RowMatrix along = product(with_drift.leftCols(size), lag);
+  along = with_drift.rightCols(others) - along;
+  // With N the information of the squares, the spread Fᵀ F of f takes N Fᵀ (1 + F N Fᵀ)⁻¹ F N.
+  const RowMatrix spread = root_rows(drift.covariance);
+  const RowMatrix loaded = product(with_drift.leftCols(size), spread.transpose());
+  const RowMatrix taken = given_data(product(spread, loaded), product(spread, along)).rows;
+  return equations.squares.bottomRightCorner(others, others) -
+         inner(with_drift.rightCols(others), lag) - inner(lag, along) - gram(taken);
 }
 
 /// Removes the families that have next to no weight.
@@ -51,53 +48,70 @@ void drop_unlikely(std::vector<Family>& families, std::span<const Average> poste
     if (posteriors[i].log_evidence < top - hopeless) families.erase(families.begin() + i);
 }
 
-/// The step in (β, doubts) is `mean` + `root` · z for standard normal z. The last entries of z move
-/// the doubts, and the others leave them fixed.
+/// The step in (β, doubts) is `mean`, plus standard normal multiples of the rows below.
 struct Others {
   VectorXd mean;
-  RowMatrix root;
+  RowMatrix of_beta;    ///< They move β alone.
+  RowMatrix of_doubts;  ///< They move both.
 };
 
 /// The posterior of the whole step under one family.
 Average under_family(DriftFamily& family, const Normal& normal, const Others& others,
                      const Mesh& mesh, const VectorXd& parameters, bool prune) {
   const Index size = mesh.knot_count(), width = normal.rows() - 1, doubts = width - 2 * size;
+  const Index rank = others.of_beta.rows();
   const auto information = normal.topLeftCorner(width, width);
   const auto [values, gains, by_variance] = family.tangent(mesh, parameters);
-  // At a fixed u, the whole step is `start` + `all` · z.
+  // At a fixed u, the whole step is `start` plus multiples of the rows of `moves`.
   VectorXd start = VectorXd::Zero(width);
-  RowMatrix all = RowMatrix::Zero(width, others.root.cols());
+  RowMatrix moves = RowMatrix::Zero(rank + doubts, width);
   start.tail(width - size) = others.mean;
-  all.bottomRows(width - size) = others.root;
-  if (by_variance.size() > 0) {
+  moves.block(0, size, rank, size) = others.of_beta;
+  moves.bottomRightCorner(doubts, width - size) = others.of_doubts;
+  const Index still = by_variance.size() > 0 ? 0 : size, moving = 2 * size - still;
+  if (still == 0) {
     start.head(size) = by_variance * others.mean.head(size);
-    all.topRows(size) = inner(by_variance.transpose(), others.root.topRows(size));
+    multiply(moves.leftCols(size), moves.middleCols(size, size), by_variance.transpose());
   }
   const VectorXd given = normal.col(width).head(width), score = given - information * start;
-  const auto spread = all.leftCols(all.cols() - doubts);
+  const double at_start = start.dot(given + score) / 2;
 
-  // Integrate z out: with its precision L Lᵀ, it has the mean L⁻ᵀ (pull - coupling · δu).
-  const RowMatrix loaded = inner(information, spread);
-  const RowMatrix inverse = inverse_root(inner(spread, loaded));
-  const RowMatrix coupling = inner(inverse, loaded.topRows(size).transpose() * gains.asDiagonal());
-  const RowMatrix whitened = inner(inverse, spread.transpose());
-  const VectorXd pull = inverse.transpose() * (spread.transpose() * score);
+  // Integrate out the multiples z of the first rows. With their precision L Lᵀ, they have the mean
+  // L⁻ᵀ (pull - coupling · δu).
+  const auto spread = moves.block(0, still, rank, moving);
+  const RowMatrix precision =
+      product(spread, product(information.block(still, still, moving, moving), spread.transpose()));
+  const auto [whitened, log_determinant] = given_data(precision, spread);
+  RowMatrix coupling = product(whitened, information.block(still, 0, moving, size));
+  coupling *= gains.asDiagonal();
+  const VectorXd pull = whitened * score.segment(still, moving);
   Average u = average_posterior(
       family.prior,
       gains.asDiagonal() * information.topLeftCorner(size, size) * gains.asDiagonal() -
-          inner(coupling, coupling),
+          gram(coupling),
       gains.cwiseProduct(score.head(size)) - coupling.transpose() * pull, values, prune);
 
-  RowMatrix by_u = -inner(coupling, whitened);
+  // The rows are the changes of (f, β) with u and with z. `weighted` has their covariance in it.
+  RowMatrix changes = RowMatrix::Zero(size + rank, 2 * size);
+  auto by_u = changes.topRows(size);
+  coupling = -coupling;
+  multiply(by_u.rightCols(moving), coupling.transpose(), whitened);
   by_u.leftCols(size).diagonal() += gains;
-  u.mean = start + whitened.transpose() * pull + by_u.transpose() * (u.mean - values);
-  u.covariance = inner(by_u, inner(u.covariance, by_u)) + inner(whitened, whitened);
+  changes.bottomRightCorner(rank, moving) = whitened;
+  RowMatrix weighted = changes;
+  multiply(weighted.topRows(size), u.covariance, by_u);
+  const RowMatrix covariance = symmetric_inner(changes, weighted);
+  start.segment(still, moving) += whitened.transpose() * pull;
+  start.head(2 * size) += by_u.transpose() * (u.mean - values);
+
   // These equations must not measure the noise: blur would smooth their own scatter away.
-  RowMatrix by_doubts = all.rightCols(doubts).transpose();
-  by_doubts -= inner(inner(information, all.rightCols(doubts)), u.covariance);
-  u.covariance += inner(by_doubts, by_doubts);
-  u.log_evidence += family.log_share + start.dot(given + score) / 2 + pull.squaredNorm() / 2 +
-                    inverse.diagonal().array().log().sum();
+  auto by_doubts = moves.bottomRows(doubts);
+  by_doubts.leftCols(2 * size) -=
+      product(product(by_doubts, information.leftCols(2 * size)), covariance);
+  u.covariance = gram(by_doubts);
+  u.covariance.topLeftCorner(2 * size, 2 * size) += covariance;
+  u.mean = std::move(start);
+  u.log_evidence += family.log_share + at_start + pull.squaredNorm() / 2 - log_determinant;
   return u;
 }
 
@@ -107,12 +121,12 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
               Priors& priors, Care care, bool blurred) {
   const Index size = mesh.knot_count(), doubts = equations.drift.rows() - 2 * size - 1;
   const VectorXd f = parameters.head(size), beta = parameters.segment(size, size);
-  const MatrixXd drift_information = equations.drift.topLeftCorner(size, size);
+  const auto drift_information = equations.drift.topLeftCorner(size, size);
   Average drift = average_posterior(priors.rough_drift.prior, drift_information,
                                     equations.drift.rightCols<1>().head(size), f);
   drift.mean -= f;
   if (care == Care::drift_alone) {
-    Update result{{0 * parameters, MatrixXd::Zero(parameters.size(), parameters.size())}, {}, 0};
+    Update result{{0 * parameters, RowMatrix::Zero(parameters.size(), parameters.size())}, {}, 0};
     result.joint.mean.head(size) = drift.mean;
     result.joint.covariance.topLeftCorner(size, size) = drift.covariance;
     return result;
@@ -125,13 +139,15 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
   squares.middleRows(size, doubts) *= trust, squares.middleCols(size, doubts) *= trust;
   // Integrate the doubts out: with their precision L Lᵀ, they have the mean L⁻ᵀ (pull - coupling ·
   // δβ).
-  const RowMatrix inverse = inverse_root(squares.block(size, size, doubts, doubts));
-  const RowMatrix coupling = inner(inverse, squares.block(size, 0, doubts, size));
-  const VectorXd pull = inverse.transpose() *
-                        (squares.rightCols<1>().segment(size, doubts) - parameters.tail(doubts));
-  const MatrixXd corner = squares.topLeftCorner(size, size) - inner(coupling, coupling);
+  const RowMatrix one = RowMatrix::Identity(doubts, doubts);
+  const auto [inverse, log_determinant] =
+      given_data(squares.block(size, size, doubts, doubts), one);
+  const RowMatrix coupling = product(inverse, squares.block(size, 0, doubts, size));
+  const VectorXd pull =
+      inverse * (squares.rightCols<1>().segment(size, doubts) - parameters.tail(doubts));
+  const RowMatrix corner = squares.topLeftCorner(size, size) - gram(coupling);
   const VectorXd score = squares.rightCols<1>().head(size) - coupling.transpose() * pull;
-  const MatrixXd information = (corner + corner.transpose()) / 2;
+  const RowMatrix information = (corner + corner.transpose()) / 2;
   const bool rough = care == Care::rough, prune = care == Care::pruning;
   std::vector<Average> parts;
   for (Prior& prior : rough ? std::span(&priors.rough_diffusion, 1) : priors.diffusion)
@@ -139,18 +155,18 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
   if (prune) drop_unlikely(priors.diffusion, parts);
   const Average diffusion = blend(parts, family_tempering);
 
-  const RowMatrix by_beta = -inverse * coupling;
-  const MatrixXd shared = by_beta * diffusion.covariance;
-  const MatrixXd of_doubts =
-      MatrixXd(shared * by_beta.transpose() + inverse * inverse.transpose()).llt().matrixL();
-  const RowMatrix following = of_doubts.triangularView<Eigen::Lower>().solve(shared);
-  const MatrixXd root = square_root(diffusion.covariance - inner(following, following));
-  Others others{VectorXd::Zero(size + doubts),
-                RowMatrix::Zero(size + doubts, root.cols() + doubts)};
+  // The rows that move the doubts are those of Cholesky's factor of their covariance with β.
+  const RowMatrix by_beta = -inner(inverse, coupling);
+  RowMatrix shared(doubts, size + doubts);
+  multiply(shared.leftCols(size), by_beta, diffusion.covariance);
+  shared.rightCols(doubts) = product(shared.leftCols(size), by_beta.transpose()) + gram(inverse);
+  Others others{
+      VectorXd(size + doubts), {}, whiten(shared.rightCols(doubts), shared, 0, 1e-300).rows};
+  auto following = others.of_doubts.leftCols(size);
+  others.of_beta = root_rows(diffusion.covariance - gram(following));
+  following /= trust;
   const VectorXd step = limited(diffusion.mean - beta);
-  others.mean << step, trust * inverse * (pull - coupling * step);
-  others.root.topRows(size) << root, following.transpose() / trust;
-  others.root.bottomRightCorner(doubts, doubts) = of_doubts;
+  others.mean << step, trust * inverse.transpose() * (pull - coupling * step);
   parts.clear();
   for (DriftFamily& family : rough ? std::span(&priors.rough_drift, 1) : priors.drift) {
     parts.push_back(under_family(family, equations.drift, others, mesh, parameters, prune));
@@ -162,13 +178,13 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
   Update result{blend(parts, family_tempering), diffusion.best,
                 std::max(drift.covariance.cwiseProduct(drift_information).sum(),
                          diffusion.covariance.cwiseProduct(information).sum())};
-  result.joint.log_evidence += diffusion.log_evidence + inverse.diagonal().array().log().sum() +
+  result.joint.log_evidence += diffusion.log_evidence - log_determinant +
                                (pull.squaredNorm() - parameters.tail(doubts).squaredNorm()) / 2;
   return result;
 }
 
 VectorXd moved(const Mesh& mesh, const VectorXd& parameters, const VectorXd& step,
-               const MatrixXd& covariance) {
+               const RowMatrix& covariance) {
   const Index size = mesh.knot_count();
   const DriftFamily landscape{DriftFamily::landscape, {}, 0, 0};
   VectorXd result = parameters + step;
@@ -178,13 +194,12 @@ VectorXd moved(const Mesh& mesh, const VectorXd& parameters, const VectorXd& ste
       here.values.array() +
       (step.head(size) - here.by_variance * step.segment(size, size)).array() / here.gains.array();
   const ArrayXd bend = (wanted - there.values.array()) * there.gains.array();
-  RowMatrix off_curve(2 * size, size);
-  off_curve << MatrixXd::Identity(size, size), -here.by_variance.transpose();
-  const ArrayXd of_landscape = inner(covariance.topLeftCorner(2 * size, 2 * size), off_curve)
-                                   .cwiseProduct(off_curve)
-                                   .colwise()
-                                   .sum();
+  // The variances of f, and of f - by_variance · β.
   const ArrayXd of_drift = covariance.diagonal().head(size).array() + 1e-300;
+  const RowMatrix loaded = product(here.by_variance, covariance.block(size, size, size, size)) -
+                           2 * covariance.block(0, size, size, size);
+  const ArrayXd of_landscape =
+      of_drift + loaded.cwiseProduct(here.by_variance).rowwise().sum().array();
   result.head(size).array() += bend / (1 + (of_landscape / of_drift).square());
   return result;
 }

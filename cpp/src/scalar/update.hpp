@@ -28,6 +28,6 @@ Update update(const Equations& equations, const Mesh& mesh, const VectorXd& para
 /// The parameters after a step. A fixed landscape is a curve in (f, β), and the step follows that
 /// curve as far as the posterior, of that `covariance`, knows the landscape better than the drift.
 VectorXd moved(const Mesh& mesh, const VectorXd& parameters, const VectorXd& step,
-               const MatrixXd& covariance);
+               const RowMatrix& covariance);
 
 }  // namespace driftgp::detail

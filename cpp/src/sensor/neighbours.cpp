@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "summary/cells.hpp"
+#include "support/strips.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -74,14 +75,22 @@ ArrayXd look_through_windows(Neighbours& out, std::span<const Cell> zones,
   const ArrayXd time = column_of(zones, &Cell::time), spread = column_of(zones, &Cell::xx) / time;
   const ArrayXd y = column_of(zones, &Cell::q) * time / count / readings.alike;
   const ArrayXd xy = column_of(zones, &Cell::xq) / count / readings.alike;
-  ArrayXd slope_variance(size), offset, narrowing, weight;
+  ArrayXd slope_variance(size), offset, narrowing(size), weight(size);
+  const Panel exponents(1, size);
+  exponents.clear();
   for (Index i = 0; i < size; ++i) {
     offset = x - x[i];
     if (readings.instrument.periodic) offset -= offset.round();
     const auto look = [&](double window) {
-      narrowing = window / (window + spread);
-      weight = count * narrowing.sqrt() *
-               (-offset.square() * narrowing / (2 * window)).max(-100.0).exp();
+      dispatch([&, falls = exponents[0]](auto lanes) {
+        using Values = Lanes<lanes>;
+        for (Index j = 0; j < size; ++j) narrowing[j] = window / (window + spread[j]);
+        for (Index j = 0; j < size; ++j)
+          falls[j] = offset[j] * offset[j] * narrowing[j] * (0.5 / window);
+        for (Index j = 0; j < size; j += lanes)
+          exp(-lesser(Values::load(falls + j), Values(100.0))).store(falls + j);
+        for (Index j = 0; j < size; ++j) weight[j] = count[j] * std::sqrt(narrowing[j]) * falls[j];
+      });
     };
     const double spacing = (x[std::min(i + 1, size - 1)] - x[std::max<Index>(i - 1, 0)]) / 2;
     double window = std::max({std::abs(out.correlation) * out.variance[i] / 2, spacing * spacing,

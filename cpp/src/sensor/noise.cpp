@@ -61,27 +61,29 @@ RowMatrix make_shapes(const Neighbours& seen) {
   const Index size = seen.x.size();
   const ArrayXd place = (ArrayXd::LinSpaced(size, 0, size - 1) + 0.5) * (bump_count - 1) / size;
   const ArrayXd log_variance = seen.variance.log();
-  const auto bump = [&](double centre, double width) -> ArrayXd {
-    return (-((place - centre) / width).square() / 2).exp();
+  const auto bump = [](const ArrayXd& distance, double width) -> ArrayXd {
+    return (-(distance / width).square() / 2).exp();
   };
+  const ArrayXd window =
+      bump(ArrayXd::LinSpaced(2 * size - 1, 1 - size, size - 1) * 2 * place[0], 0.7);
   RowMatrix shapes(size, shape_count);
   shapes.col(level).fill(std::exp(seen.mean(log_variance)));
   for (Index i = 0; i < size; ++i) {
     // The value here of a local straight line.
-    const ArrayXd weight = bump(place[i], 0.7);
-    const ArrayXd offset = place - (weight * place).sum() / weight.sum();
-    const ArrayXd line =
-        1 / weight.sum() + offset[i] * offset / ((weight * offset.square()).sum() + 0.01);
+    const auto weight = window.segment(size - 1 - i, size);
+    const auto offset = place - (weight * place).sum() / weight.sum();
+    const auto line =
+        1 / weight.sum() + offset * (offset[i] / ((weight * offset.square()).sum() + 0.01));
     shapes(i, blur) = std::exp((weight * line * log_variance).sum());
   }
   for (Index i = 0; i < bump_count; ++i)
-    shapes.col(2 + i) = shapes.col(blur).array() * bump(i, 0.6);
+    shapes.col(2 + i) = shapes.col(blur).array() * bump(place - i, 0.6);
   return shapes;
 }
 
 /// Each kind of sensor is most likely too weak to be plain, and yet may be of any size: in standard
 /// errors, log σ has the density σ^(-1/2) from 1 upwards. That keeps b's band honest at any noise.
-Prior sensor_prior(const MatrixXd& information, bool with_noise, bool with_blur) {
+Prior sensor_prior(const RowMatrix& information, bool with_noise, bool with_blur) {
   Prior prior{{}, VectorXd::Zero(shape_count)};
   const ArrayXd errors = (information.diagonal().array() + 100).rsqrt();
   const auto add = [&](double share, Index first, Index count) {
@@ -118,8 +120,8 @@ Noise::Noise(const Neighbours& seen, const Neighbours& whole, double quantum,
                                 std::clamp(seen.mean(seen.slope), 0.5, 1.0);
   const ArrayXd known = white - exposure / 6 * step_variance;
 
-  const MatrixXd design = seen.sensitivity.matrix().asDiagonal() * shapes;
-  const MatrixXd information = design.transpose() * seen.weight.matrix().asDiagonal() * design;
+  const RowMatrix design = seen.sensitivity.matrix().asDiagonal() * shapes;
+  const RowMatrix information = inner(design, seen.weight.matrix().asDiagonal() * design);
   const VectorXd score =
       design.transpose() * (seen.weight * (seen.observed - seen.sensitivity * known)).matrix();
   std::vector<Average> kinds;
@@ -163,8 +165,8 @@ Noise::Noise(const Neighbours& seen, const Neighbours& whole, double quantum,
   smooth << ArrayXd::Ones(bump_count) / 2, across, across.square() - 0.3;
   found.covariance.bottomRightCorner(bump_count, bump_count) +=
       unsure * unsure * smooth * smooth.transpose();
-  const MatrixXd spread = shapes * square_root(found.covariance);
-  MatrixXd doubt(spread.rows(), spread.cols() + 1);
+  const RowMatrix spread = product(shapes, square_root(found.covariance));
+  RowMatrix doubt(spread.rows(), spread.cols() + 1);
   doubt << spread, (inexact * variance + hidden / 10).matrix();
 
   // b² is what the noise leaves of the variance, so log b falls ever faster as r² rises.
@@ -178,7 +180,8 @@ Noise::Noise(const Neighbours& seen, const Neighbours& whole, double quantum,
     const auto [cell, share] = seen.place(whole.x[i]);
     onto.row(i).segment<2>(cell) << 1 - share, share;
   }
-  variance_ = onto * variance.matrix(), hidden_ = onto * hidden.matrix(), doubt_ = onto * doubt;
+  variance_ = onto * variance.matrix(), hidden_ = onto * hidden.matrix(),
+  doubt_ = product(onto, doubt);
   stretch_ = (1 + variance_ * whole.score_slope).max(0.05).min(3.0);
   // Noise that varies adds its own slope to Tweedie's shift.
   shift_ = variance_ * score_;
