@@ -15,6 +15,7 @@ nav:
       - diagnosis.md
       - answers.md
       - windows.md
+      - forces.md
       - fields.md
   - Reference:
       - api.md
