@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import driftgp
 from driftgp import Matern, ModelWarning, Summary, summarize
-from models import MODELS, central_points, random_times
+from models import MODELS, central_points, random_times, rms
 from paper_cases import distance, instruction_set
 
 PAPER = {"scheme": "euler", "kernel": Matern(2.5, 1.2, 3.0), "diffusion": 1.0}
@@ -105,6 +105,62 @@ def test_far_values_do_not_cost_the_bulk_its_resolution():
     exact, pooled = driftgp.fit(x, 0.01, **PAPER), driftgp.fit(summarize(x, 0.01), **PAPER)
     xs = central_points(WELL)
     assert distance(exact, pooled, np.append(xs, xs + 1e6)) < 0.02
+
+
+@pytest.mark.parametrize("size", [1000, 30_000])
+@pytest.mark.parametrize(("lost", "trend"), [(0, 0), (0.01, 0), (0, 100)])
+def test_a_long_stream_keeps_its_sums_and_its_fit(lost, trend, size):
+    x = np.tile(np.append(WELL, WELL[::-1]), 3) + np.linspace(0, trend, 300_000)
+    x[np.random.default_rng(0).random(len(x)) < lost] = np.nan
+    summary = streamed(np.split(x, range(size, len(x), size)))
+    y = np.diff(x)
+    start, y = x[:-1][~np.isnan(y)], y[~np.isnan(y)]
+    expected = [len(y), start.sum(), y.sum(), y @ y]
+    np.testing.assert_allclose(totals(summary), expected, rtol=1e-8, atol=1e-9)
+    restored = pickle.loads(pickle.dumps(summary))
+    assert totals(restored) == totals(summary)
+    xs = central_points(start)
+    assert distance(driftgp.fit(x, 0.01, **PAPER), driftgp.fit(summary, **PAPER), xs) < 0.05
+
+
+def test_a_stream_that_shrinks_is_still_resolved():
+    small = 2.2 + 1e-4 * np.tile(WELL, 2)
+    x = np.concatenate([WELL, small])
+    summary = streamed(np.split(x, 150))
+    options = PAPER | {"kernel": Matern(2.5, 1.2e-4, 3e-4), "diffusion": 1e-4}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ModelWarning)
+        exact, pooled = driftgp.fit(x, 0.01, **options), driftgp.fit(summary, **options)
+    xs = central_points(small)
+    assert rms(pooled.drift(xs) - exact.drift(xs)) < 0.02 * rms(exact.drift(xs))
+
+
+@pytest.mark.parametrize("size", [1000, 30_000])
+def test_a_stream_of_irregular_times_gives_the_fit_of_the_whole(size):
+    t = random_times(150_000)
+    x, summary = MODELS["ou"].simulate_at(t), Summary()
+    for k in range(0, len(t), size):
+        summary.extend(x[k : k + size], t[k : k + size])
+    whole, fit = driftgp.fit(x, t=t), driftgp.fit(summary)
+    assert (fit.report.increments, fit.step) == (len(t) - 1, pytest.approx(np.diff(t).mean()))
+    assert distance(whole, fit, central_points(x)) < 0.1
+
+
+def test_a_refused_chunk_leaves_a_stream_as_it_was():
+    t = random_times(100_000)
+    x, summary = MODELS["ou"].simulate_at(t), Summary()
+    for k in range(0, 60_000, 1000):
+        summary.extend(x[k : k + 1000], t[k : k + 1000])
+    before = pickle.dumps(summary)
+    for stop in (60_010, 72_000, 100_000):
+        spoilt = x[60_000:stop].copy()
+        spoilt[len(spoilt) // 2] = np.inf
+        with pytest.raises(driftgp.InputError, match=rf"x\[{len(spoilt) // 2}\] is infinite"):
+            summary.extend(spoilt, t[60_000:stop])
+    with pytest.raises(driftgp.InputError, match="times must increase"):
+        summary.extend(x[:1000], t[:1000])
+    assert pickle.dumps(summary) == before
+    assert summary.extend(x[:59_999:-1], t[:59_999:-1]).samples == len(x)  # newest first
 
 
 def test_the_size_is_bounded():

@@ -97,15 +97,19 @@ void wrap_pool(Pool& pool, double low, double period) {
   std::ranges::for_each(pool.ladder, wrap);
 }
 
-void add_pool(Pool& pool, const Pool& later) {
+void add_pool(Pool& pool, Pool later) {
   if (!later.range) return;
   pool.range = hull(pool.range.value_or(nowhere), *later.range);
-  add_cells(pool.cells, later.cells, fine);
-  pool.periods.insert(pool.periods.end(), later.periods.begin(), later.periods.end());
+  const auto take = [](std::vector<Cell>& cells, std::vector<Cell>& more, const Budget& budget) {
+    if (cells.empty()) cells.swap(more);
+    add_cells(cells, more, budget);
+  };
+  take(pool.cells, later.cells, fine);
+  std::ranges::move(later.periods, std::back_inserter(pool.periods));
   thin_periods(pool.periods);
   pool.ladder.resize(std::max(pool.ladder.size(), later.ladder.size()));
   for (std::size_t rung = 0; rung < later.ladder.size(); ++rung)
-    add_cells(pool.ladder[rung], later.ladder[rung], coarse);
+    take(pool.ladder[rung], later.ladder[rung], coarse);
   pool.ties += later.ties;
   add_forces(pool.forces, later.forces);
 }

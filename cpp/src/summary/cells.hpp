@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <tuple>
 #include <vector>
 
 #include "driftgp/recording.hpp"
@@ -38,7 +37,7 @@ struct Budget {
 };
 
 /// For the cells that are fitted, and for a rung. Together they keep a summary under 1 MB.
-constexpr Budget fine{3072, 5000, 512, 1.0 / 256}, coarse{176, 256, 0, 1.0 / 32};
+constexpr Budget fine{2304, 3800, 512, 1.0 / 256}, coarse{176, 256, 0, 1.0 / 32};
 
 constexpr std::size_t rung_count = 8;
 constexpr std::size_t rung_lag(std::size_t rung) { return std::size_t{2} << rung; }
@@ -46,11 +45,13 @@ constexpr std::size_t rung_lag(std::size_t rung) { return std::size_t{2} << rung
 constexpr int bands_per_period = 16;
 constexpr std::size_t period_count = 64;
 
-inline bool in_order(const Cell& a, const Cell& b) {
-  return std::tie(a.kind, a.step_class, a.x) < std::tie(b.kind, b.step_class, b.x);
-}
-
-inline bool by_position(const Cell& a, const Cell& b) { return a.x < b.x; }
+// As objects, the orders are inlined into the sorts that take them.
+inline constexpr auto in_order = [](const Cell& a, const Cell& b) {
+  return a.kind != b.kind               ? a.kind < b.kind
+         : a.step_class != b.step_class ? a.step_class < b.step_class
+                                        : a.x < b.x;
+};
+inline constexpr auto by_position = [](const Cell& a, const Cell& b) { return a.x < b.x; };
 
 // Where the steps in a cell vary, the following hold to within that variation.
 inline double mean_step(const Cell& cell) { return cell.time / cell.count; }
@@ -95,6 +96,6 @@ void add_cells(std::vector<Cell>& cells, const std::vector<Cell>& more, const Bu
 void wrap_pool(Pool& pool, double low, double period);
 
 /// Adds a later part of the recording.
-void add_pool(Pool& pool, const Pool& later);
+void add_pool(Pool& pool, Pool later);
 
 }  // namespace driftgp::detail

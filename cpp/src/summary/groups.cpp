@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "summary/cells.hpp"
+#include "support/interval.hpp"
 
 namespace driftgp::detail {
 
@@ -24,17 +25,29 @@ std::vector<std::span<const Cell>> runs(std::span<const Cell> cells, const Posit
     std::size_t cell;
     double below;  ///< The count before it.
   };
-  double total = 0, below = 0, last = 0;
-  for (const Cell& cell : cells) total += cell.count;
+  // Where each set of ties starts, and last the end of the cells.
+  std::vector<Border> ties(cells.size() + 1);
+  std::size_t count = 0;
+  double total = 0, tied_up_to = -infinity;
+  for (std::size_t i = 0; i < cells.size(); total += cells[i++].count)
+    if (cells[i].x > tied_up_to) ties[count++] = {i, total}, tied_up_to = cells[i].x + tie_distance;
+  ties[count] = {cells.size(), total};
+
+  // Positions do not fall, so halving finds the borders from few of them.
+  const auto key = [&](std::size_t i) {
+    const double rank = (ties[i].below + ties[i + 1].below) / 2 / total;
+    return std::floor(position(cells[ties[i].cell].x, rank));
+  };
   std::vector<Border> borders;
-  for (std::size_t first = 0, end = 0; first < cells.size(); first = end) {
-    double count = 0;
-    for (; end < cells.size() && cells[end].x <= cells[first].x + tie_distance; ++end)
-      count += cells[end].count;
-    const double key = std::floor(position(cells[first].x, (below + count / 2) / total));
-    if (first > 0 && key != last) borders.push_back({first, below});
-    last = key, below += count;
-  }
+  const auto search = [&](auto& self, std::size_t low, double low_key, std::size_t high,
+                          double high_key) {
+    if (low_key == high_key) return;
+    if (high <= low + 1) return borders.push_back(ties[high]);
+    const std::size_t middle = (low + high) / 2;
+    const double middle_key = key(middle);
+    self(self, low, low_key, middle, middle_key), self(self, middle, middle_key, high, high_key);
+  };
+  if (count > 1) search(search, 0, key(0), count - 1, key(count - 1));
 
   // Borders are kept from each end inwards.
   std::vector<Border> low{{0, 0}}, high{{cells.size(), total}};

@@ -15,6 +15,8 @@ constexpr std::uint64_t all_taken = 1 << 18;
 /// ladder a seventeenth of the work of lag 1. The shorter rungs take whole segments and skip
 /// others.
 constexpr std::uint64_t densest_lag = 128, segment = 1024;
+/// Where fewer steps than this equal the one before, the clock is irregular and has no ladder.
+constexpr double chance_share = 1. / 16;
 
 /// The first index from `index` on in a segment that the rung takes.
 std::uint64_t next_taken(std::uint64_t index, std::uint64_t lag) {
@@ -25,40 +27,49 @@ std::uint64_t next_taken(std::uint64_t index, std::uint64_t lag) {
 
 }  // namespace
 
-Ladder::Ladder(const Source& source, Lattice lattice)
-    : index_(source.index), range_(lattice.range) {
+Ladder::Ladder(Lattice lattice, std::optional<double> dt) : range_(lattice.range) {
   lattice.scale *= (rung_slots - 1.0) / (lattice.slots - 1);
   lattice.slots = rung_slots;
   rungs_.reserve(rung_count);
   for (std::size_t rung = 0; rung < rung_count; ++rung)
-    rungs_.emplace_back(lattice, rung_lag(rung), source.recording.dt, coarse);
+    rungs_.emplace_back(lattice, rung_lag(rung), dt, coarse);
 }
 
-void Ladder::add(const Excerpt& excerpt, bool clean) {
+void Ladder::add(const Excerpt& excerpt, std::uint64_t index, bool clean) {
   const double *x = excerpt.x, *t = excerpt.t;
   const std::size_t size = excerpt.size;
   const auto inside = [&](std::size_t from, std::size_t to) {
     return from == to || covers(range_, strict_range(x + from, to - from));
   };
+  const auto keeps_step = [t](std::size_t k) {
+    return is_same_step(t[k] - t[k - 1], t[k - 1] - t[k - 2]);
+  };
+  const std::uint64_t origin = index + excerpt.offset;
+  if (t) {
+    const std::size_t kept = dispatch([=](auto) {
+      std::size_t count = 0;
+      for (std::size_t k = 2; k < size; ++k) count += keeps_step(k);
+      return count;
+    });
+    if (kept < chance_share * size) return;
+    clean &= kept + 2 == size;
+  }
   if (clean && !excerpt.has_runs() && inside(0, excerpt.first) && inside(excerpt.last, size))
-    return add_stretch(excerpt, 0, size, true);
+    return add_stretch(excerpt, origin, 0, size, true);
 
   dispatch([&](auto) {
-    const auto keeps_step = [t](std::size_t k) {
-      return is_same_step(t[k] - t[k - 1], t[k - 1] - t[k - 2]);
-    };
     for (std::size_t start = 0, stop; start < excerpt.last;) {
       for (stop = start; stop < size && std::abs(x[stop]) < infinity; ++stop)
         if (t && stop >= start + 2 && !keeps_step(stop)) break;
-      add_stretch(excerpt, start, stop, false);
+      add_stretch(excerpt, origin, start, stop, false);
       // Where the step changes, one sample ends a stretch and starts the next.
       start = stop < size && std::abs(x[stop]) < infinity ? stop - 1 : stop + 1;
     }
   });
 }
 
-void Ladder::add_stretch(const Excerpt& excerpt, std::size_t start, std::size_t stop, bool clean) {
-  const std::uint64_t origin = index_ + excerpt.offset;
+void Ladder::add_stretch(const Excerpt& excerpt, std::uint64_t origin, std::size_t start,
+                         std::size_t stop, bool clean) {
   for (std::size_t rung = 0; rung < rung_count && start + rung_lag(rung) < stop; ++rung) {
     const std::size_t lag = rung_lag(rung), last = std::min(stop - lag, excerpt.last);
     std::size_t k = std::max(start, excerpt.first);

@@ -13,19 +13,19 @@ namespace driftgp::detail {
 
 class Ladder {
  public:
-  Ladder(const Source& source, Lattice lattice);
+  Ladder(Lattice lattice, std::optional<double> dt);
 
-  /// Adds the increments from the excerpt's own samples, whose runs have been marked. If they are
-  /// `clean`, the step is regular and they all lie in the lattice.
-  void add(const Excerpt& excerpt, bool clean);
+  /// Adds the increments from the excerpt's own samples, whose runs have been marked. `index` is
+  /// that of its source. If they are `clean`, they all lie in the lattice.
+  void add(const Excerpt& excerpt, std::uint64_t index, bool clean);
   /// The cells of each rung.
   std::vector<std::vector<Cell>> finish();
 
  private:
-  /// The samples [start, stop) have no gap and one step.
-  void add_stretch(const Excerpt& excerpt, std::size_t start, std::size_t stop, bool clean);
+  /// The samples [start, stop) have no gap and one step. `origin` is the index of x[0].
+  void add_stretch(const Excerpt& excerpt, std::uint64_t origin, std::size_t start,
+                   std::size_t stop, bool clean);
 
-  std::uint64_t index_;
   Interval range_;
   std::vector<Tally> rungs_;
 };

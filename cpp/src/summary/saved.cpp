@@ -164,7 +164,7 @@ using namespace detail;
 Summary::Summary(const SummaryState& saved) : state_(std::make_unique<State>(restored(saved))) {}
 
 SummaryState Summary::state() const {
-  const Pool& pool = state_->pool;
+  const Pool pool = settled(*state_).pool;
   Arrays arrays{{"range", pool.range ? Numbers{pool.range->low, pool.range->high} : Numbers{}},
                 {"ties", {static_cast<double>(pool.ties)}}};
   put_tables(arrays, "cells", {&pool.cells, 1});

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -22,12 +23,18 @@ struct Stretch {
   std::vector<double> force{};
 };
 
+/// The latest samples of a stream, in a block that later chunks go on filling.
+struct OpenBlock;
+
 struct State {
   Sampling sampling{};
   std::optional<double> dt{};
   std::uint64_t samples = 0;
   Pool pool{};
   Stretch head{}, tail{};  ///< `head` is empty until something is pooled.
+  /// It follows `pool`. Making and merging cells for each short chunk would cost more than its
+  /// samples.
+  std::shared_ptr<const OpenBlock> open{};
 };
 
 /// Each end keeps enough samples for a probe to tell a wild value on a border from the rest.
@@ -48,6 +55,12 @@ State make_state(const Recording& recording, const Sampling& sampling, const Exe
 State joined(const State& first, const State& next);
 /// The same in place. Leaves the state unchanged if it throws.
 void join(State& state, const State& next);
+
+/// The same for the next samples, whose clock has been checked.
+void extend(State& state, const Recording& chunk, const Execution& execution);
+
+/// With the open block turned into cells, as a state is saved, joined and fitted.
+State settled(State state);
 
 /// The cells of a state with its ends pooled too.
 Pool pool_whole(const State& state);

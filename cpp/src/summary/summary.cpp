@@ -21,6 +21,7 @@ void add_independent(State& state, State next) {
     append_gap(state.tail);
     join(state, next);
   } else {
+    next = settled(std::move(next));
     add_pool(next.pool, pool_whole(state));
     next.samples += state.samples;
     state = std::move(next);
@@ -51,6 +52,7 @@ void check_combines(const State& one, const State& other) {
 
 /// A ladder that only part of the data has is of no use.
 std::unique_ptr<State> with_common_lag(State state, const Summary& first, const Summary& second) {
+  state = settled(std::move(state));
   state.sampling.lag = first.sampling().lag ? first.sampling().lag : second.sampling().lag;
   if (state.sampling.lag) state.pool.ladder.clear();
   return std::make_unique<State>(std::move(state));
@@ -103,8 +105,7 @@ void Summary::extend(const Samples& x, std::span<const double> t, const Executio
   check_clock(chunk);
   check_forced_alike(is_forced(state), is_forced(chunk));
   check_continues(state, t);
-  const std::uint64_t index = state.tail.index + state.tail.x.size();
-  join(state, make_state(chunk, state.sampling, execution, index, state.samples));
+  detail::extend(state, chunk, execution);
 }
 
 Summary Summary::concat(const Summary& next) const {
@@ -129,7 +130,8 @@ Summary operator+(const Summary& first, const Summary& second) {
 
 Summary summarize(const Recording& recording, const Sampling& sampling,
                   const Execution& execution) {
-  check_clock(recording);
+  // `extend` checks the times themselves.
+  if (recording.dt || recording.t.empty()) check_clock(recording);
   Summary summary(recording.dt, sampling);
   summary.extend(recording.x, recording.t, execution, recording.force);
   return summary;

@@ -1,6 +1,7 @@
 // Running sums over the equal slots of a lattice: the fast way to make cells.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -19,18 +20,25 @@ using Quad [[gnu::vector_size(32)]] = double;
 struct alignas(64) Sums {
   Quad first{}, second{};
 
-  void add(double weight, double d, double q, double p) {
-    const double wd = weight * d, wq = weight * q;
-    first += Quad{weight, wd, wq, weight * p};
-    second += Quad{wd, wd, wq, wq} * Quad{d, q, q, p};
+  /// `values` are (1, d, q, p).
+  void add(double weight, const Quad& values) {
+    const Quad weighted = weight * values;
+    first += weighted;
+    second += __builtin_shufflevector(weighted, weighted, 1, 1, 2, 2) *
+              __builtin_shufflevector(values, values, 1, 2, 2, 3);
   }
 };
 
-/// Sums of 1, Δ² and Δ²q, for steps that vary.
-struct StepSums {
-  double count = 0, squares = 0, products = 0;
+/// Sums of Δ², 1 and Δ²q, for steps that vary.
+struct alignas(32) StepSums {
+  Quad all{};
 
-  void add(double step, double q) { ++count, squares += step * step, products += step * step * q; }
+  void add(double step, const Quad& values) {
+    all += __builtin_shufflevector(step * step * values, values, 0, 4, 2, 4);
+  }
+  double squares() const { return all[0]; }
+  double count() const { return all[1]; }
+  double products() const { return all[2]; }
 };
 
 struct Lattice {
@@ -50,10 +58,45 @@ struct Lattice {
   }
 };
 
-/// Sums over the bands of a lattice, with d measured from the start of the band.
-struct Bands {
-  std::array<Sums, bands_per_period> sums{};
-  std::array<double, bands_per_period> counts{};
+/// Sums over one band of a lattice, with d measured from its start.
+struct Band {
+  Sums sums;
+  double count = 0;
+};
+using Bands = std::array<Band, bands_per_period>;
+
+/// Turns sums into cells.
+class CellMaker {
+ public:
+  /// `time_unit` is the time that a weight of 1 stands for.
+  CellMaker(const Lattice& lattice, double time_unit)
+      : low_(lattice.range.low),
+        slot_width_(lattice.scale > 0 ? 1 / lattice.scale : 0),
+        time_unit_(time_unit),
+        rate_unit_(1 / time_unit) {}
+
+  /// d is measured from the start of `slot`.
+  Cell operator()(const Sums& sums, double count, std::size_t slot) const {
+    const double weight = sums.first[0];
+    const Quad mean = sums.first / weight;
+    const double d = mean[1], q = mean[2], p = mean[3];
+    Quad about = sums.second - weight * Quad{d, d, q, q} * Quad{d, q, q, p};
+    // What is left of tied values is rounding.
+    const double spread = about[0] < 1e-10 * sums.second[0] ? 0 : slot_width_;
+    return {.count = count,
+            .time = weight * time_unit_,
+            .x = low_ + (static_cast<std::int64_t>(slot) + d) * slot_width_,
+            .q = q * rate_unit_,
+            .p = p,
+            .xx = std::abs(about[0]) * spread * spread * time_unit_,
+            .xq = about[1] * spread,
+            .qq = std::max(about[2], 0.0) * rate_unit_,
+            .qp = about[3],
+            .step = weight == count ? time_unit_ : weight * time_unit_ / count};
+  }
+
+ private:
+  double low_, slot_width_, time_unit_, rate_unit_;
 };
 
 /// The increments of one kind and step class that start in a lattice.
@@ -65,17 +108,13 @@ struct Table {
   /// Those x lie in the lattice.
   void add_clean(const double* x, const double* path, std::size_t count, std::ptrdiff_t spacing,
                  std::ptrdiff_t lag, const Lattice& lattice);
-  void add_to(Bands& bands) const;
-  /// `time_unit` is the time that a weight of 1 stands for.
-  void append_cells(const Lattice& lattice, double time_unit, std::vector<Cell>& cells) const;
+  /// Adds to the bands [first, last).
+  void add_to(Bands& bands, std::size_t first, std::size_t last) const;
+  void append_cells(const CellMaker& make_cell, std::vector<Cell>& cells) const;
 
   std::int32_t kind, step_class;
   std::vector<Sums> sums;
   std::vector<StepSums> steps;  ///< Empty for a regular step, where the weights count.
 };
-
-/// What `now` has gained since `before`, as cells.
-std::vector<Cell> cells_between(const Bands& before, const Bands& now, const Lattice& lattice,
-                                double time_unit);
 
 }  // namespace driftgp::detail

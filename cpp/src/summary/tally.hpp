@@ -39,9 +39,10 @@ class Tally {
     add(kind, step_class(step), x, step, y / step, p);
   }
 
-  /// The fast way for `count` increments of one hold, from every `spacing`th sample from k on. The
-  /// step is regular, and they and the increments before them lie in the lattice.
+  /// The fast way for `count` increments of one hold, from every `spacing`th sample from k on. They
+  /// and the increments before them lie in the lattice.
   void add_clean(const Excerpt& excerpt, std::size_t k, std::size_t count, std::size_t spacing) {
+    if (timed_) return add_timed(excerpt, k, count, spacing);
     table(Cell::linked | excerpt.hold(k), regular_class_)
         .add_clean(excerpt.x + k, excerpt.path + k, count, spacing, lag_, lattice_);
   }
@@ -55,8 +56,9 @@ class Tally {
     add(kind, 0, x, 1, 0, 0);
   }
 
-  /// Coarse cells of the unmarked increments that the tables have gained since the last call.
-  std::vector<Cell> gain();
+  /// Coarse cells of the unmarked increments that the tables have gained since the last call,
+  /// which all start in `visited`.
+  std::vector<Cell> gain(Interval visited);
   /// All the cells, in order.
   std::vector<Cell> finish();
 
@@ -76,19 +78,23 @@ class Tally {
     Table& target = table(kind, its_class);
     const double position = lattice_.position(x);
     const auto slot = static_cast<std::int32_t>(position);
-    target.sums[slot].add(weight, position - slot, q, p);
-    if (timed_) target.steps[slot].add(weight, q);
+    const Quad values{1, position - slot, q, p};
+    target.sums[slot].add(weight, values);
+    if (timed_) target.steps[slot].add(weight, values);
   }
 
   Table& table(std::int32_t kind, std::int32_t its_class) {
     // An odd multiple of the kind spreads the usual ones, and their classes, over the array.
-    Table*& recent = recent_[static_cast<std::uint32_t>(its_class + 101 * kind) % recent_.size()];
-    if (!recent || recent->step_class != its_class || recent->kind != kind) [[unlikely]]
-      recent = &find_table(kind, its_class);
-    return *recent;
+    std::uint32_t& recent =
+        recent_[static_cast<std::uint32_t>(its_class + 101 * kind) % recent_.size()];
+    if (recent >= tables_.size() || tables_[recent].step_class != its_class ||
+        tables_[recent].kind != kind) [[unlikely]]
+      recent = find_table(kind, its_class);
+    return tables_[recent];
   }
 
-  Table& find_table(std::int32_t kind, std::int32_t its_class);
+  std::uint32_t find_table(std::int32_t kind, std::int32_t its_class);
+  void add_timed(const Excerpt& excerpt, std::size_t k, std::size_t count, std::size_t spacing);
   void add_stray(std::int32_t kind, std::int32_t its_class, double x, double weight, double q,
                  double p);
   void flush_strays();
@@ -99,10 +105,11 @@ class Tally {
   double time_unit_;  ///< The time that a weight of 1 stands for.
   std::int32_t regular_class_;
   Budget budget_;
-  std::map<std::pair<std::int32_t, std::int32_t>, Table> tables_;
-  std::array<Table*, 256> recent_{};
+  std::vector<Table> tables_;
+  std::map<std::pair<std::int32_t, std::int32_t>, std::uint32_t> order_;  ///< By kind and class.
+  std::array<std::uint32_t, 256> recent_{};
   std::vector<Cell> strays_, cells_;
-  Bands bands_;
+  Bands bands_{};
 };
 
 }  // namespace driftgp::detail
