@@ -11,12 +11,19 @@ import numpy as np
 
 from driftgp import _core
 from driftgp._errors import InputError
-from driftgp._inputs.arrays import check_shape, is_dask, is_from_file, is_several
+from driftgp._inputs.arrays import check_shape, is_dask, is_from_file, is_ready, is_several
 from driftgp._inputs.options import sampling_options, step_in
 from driftgp._inputs.recordings import Given, few_notes, for_each, gather, period_of, sources
-from driftgp._inputs.source import adapt, check_one_clock, check_single
+from driftgp._inputs.source import Source, adapt, check_one_clock, check_single
 from driftgp._pooling.shared import Pooled
-from driftgp._pooling.timeline import End, ends_of, joined, shift_to_follow, with_times
+from driftgp._pooling.timeline import (
+    End,
+    ends_of,
+    is_scattered,
+    joined,
+    shift_to_follow,
+    with_times,
+)
 from driftgp._results.storage import entry, provenance
 from driftgp._support.progress import Progress, ProgressOption
 from driftgp._times.stamps import as_stamps
@@ -52,6 +59,7 @@ class Summary(Pooled):
     ) -> Summary:
         self._native, self.time_unit, self._notes, self._ends = native, unit, notes, ends
         self._sampling = native.sampling()
+        self._scattered = False  # whether the last chunk showed that its times keep no clock
         self._make_lock()
         return self
 
@@ -96,6 +104,8 @@ class Summary(Pooled):
         `force` is as in `fit`, and is given with every chunk or with none.
         """
         with self._lock, Progress("extend", progress) as report:
+            if self._scattered and force is None and self._goes_on(chunk, t, threads, report):
+                return self
             dt, sampling, unit = self.dt, self._sampling, self.time_unit
             if type(chunk) is not np.ndarray:
                 if is_dask(chunk):
@@ -107,7 +117,7 @@ class Summary(Pooled):
             if dt is not None and t is not None:
                 raise InputError(f"this summary has the regular step {dt:g}, so it takes no times")
             part = adapt(chunk, dt, t, force, unit, sampling["missing"], sampling["period"], True)
-            ends = self._ends
+            ends, scattered = self._ends, is_scattered(part)
             if part.clock is not None:
                 part = with_times(part)
                 own = ends_of(part)
@@ -116,9 +126,22 @@ class Summary(Pooled):
                 ends = joined(ends, own, shift)
             self._native.extend(part.recording, threads, report)
             self.time_unit, self._ends = part.unit, ends
+            self._scattered = scattered and ends[-1].time == ends[-1].stamp[0]
             if part.notes:
                 self._notes = few_notes(self._notes + part.notes)
             return self
+
+    def _goes_on(self, chunk: Any, t: Any, threads: int | None, report: Progress) -> bool:
+        """Takes increasing plain times as they stand, without a search for their clock."""
+        if not (is_ready(chunk) and is_ready(t) and t.dtype == np.float64 and t.flags.c_contiguous):
+            return False
+        try:
+            self._native.extend(Source(chunk, t=t).recording, threads, report)
+        except InputError:  # The long way mends the times, or says what is wrong with them.
+            return False
+        if len(t):
+            self._ends = self._ends[0], End(t[-1:].copy(), t.item(-1), None)
+        return True
 
     def _check_step(self, chunk: Any) -> None:
         if (dt := self.dt) is not None and is_from_file(chunk) and chunk.dt is not None:

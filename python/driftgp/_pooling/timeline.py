@@ -13,6 +13,7 @@ import numpy as np
 
 from driftgp._errors import InputError
 from driftgp._times.calendars import CALENDAR_NOTES, without_weekends
+from driftgp._times.resolve import FEWEST_TELLING_STAMPS
 from driftgp._times.stamps import elapsed
 from driftgp._times.units import units_in
 
@@ -40,6 +41,14 @@ def with_times(source: Source) -> Source:
     times = np.arange(len(source.values), dtype=np.float64)
     times *= source.dt
     return source._replace(dt=None, t=times)
+
+
+def is_scattered(source: Source) -> bool:
+    """Whether its times are plain floats, enough of them to show that they keep no clock."""
+    clock = source.clock
+    if clock is None or clock.t is None or clock.notes:
+        return False
+    return len(clock.t) >= FEWEST_TELLING_STAMPS and clock.stamps.dtype == np.float64
 
 
 def ends_of(source: Source) -> tuple[End, ...]:

@@ -25,7 +25,7 @@ from driftgp._times.ticks import (
 from driftgp._times.units import natural_unit, seconds_in, unit_name, units_in, with_unit
 
 MOST_REPEATS = 0.05  # the share of irregular samples that may be dropped for sharing a stamp
-_FEWEST_TELLING_STAMPS = 64  # fewer cannot show that a clock is regular but rounded
+FEWEST_TELLING_STAMPS = 64  # fewer cannot show that a clock is regular but rounded
 
 
 def resolve_times(
@@ -104,7 +104,7 @@ def resolve_part(stamps: NDArray[Any], *, unit: str | None) -> Clock:
     """The same for a chunk, or one recording of several: a few stamps are taken as they stand."""
     if not len(stamps):
         return Clock(None, np.empty(0), unit, stamps=stamps)
-    few = len(stamps) < _FEWEST_TELLING_STAMPS and (stamps[1:] > stamps[:-1]).all()
+    few = len(stamps) < FEWEST_TELLING_STAMPS and (stamps[1:] > stamps[:-1]).all()
     if not few or (stamps.dtype.kind == "M" and skips_weekends(stamps)):
         return resolve_times(stamps, unit=unit)
     if stamps.dtype.kind in "mM" and unit is None:
