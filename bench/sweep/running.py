@@ -1,4 +1,4 @@
-"""Measures one case, in a process of its own so that its peak memory is its own."""
+"""Measures cases, each in a process of its own so that its peak memory is its own."""
 
 import multiprocessing
 import os
@@ -6,13 +6,17 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
 from . import ROOT, data
-from .features import FEATURES
+from .features import FEATURES, SEVERAL
+
+SLOW = 25  # budgets; the first run of a case that takes so long is as good as a later one
 
 
 class Case(NamedTuple):
@@ -38,49 +42,83 @@ def cpp_program() -> Path:
     return build / "in_cpp"
 
 
-def files_of(case: Case) -> list[Path]:
-    """The input of a case. It is simulated elsewhere, since a child inherits our peak memory."""
-    if FEATURES[case.feature].csv:
-        endings = ["csv"]
-    elif case.shape == "irregular":
-        endings = ["table.npy"] if case.interface == "cli" else ["x.npy", "t.npy"]
-    else:
-        endings = ["x.npy"]
-    files = [data.file_of(case.shape, case.n, ending) for ending in endings]
-    for ending, file in zip(endings, files, strict=True):
-        if not file.exists():
-            with multiprocessing.Pool(1) as pool:
-                pool.apply(data.prepare, (case.shape, case.n, ending))
-    return files
+def wants_more(times: list[float], budget: float) -> bool:
+    """Runs go on for `budget` seconds, and a second one follows unless the first was slow."""
+    return sum(times) < (budget if len(times) > 1 else SLOW * budget)
 
 
-def measure(case: Case, budget: float) -> Cost:
-    """The best of as many runs as start within `budget` seconds, and of at least two."""
-    feature, interface, shape, n = case
-    files = files_of(case)
+def measure(
+    features: list[str], interface: str, shape: str, n: int, budget: float
+) -> Iterator[tuple[Case, Cost]]:
+    """The best run of each feature. One that fails is left out."""
     with tempfile.TemporaryDirectory() as folder:
-        if interface == "cli":
-            irregular = shape == "irregular"
-            clock = ["--time", "1", "--column", "2"] if irregular else ["--dt", str(data.DT)]
-            words = [*str(FEATURES[feature].cli).split(), *map(str, files), *clock]
-            costs = [_command(words, folder)]
-            while len(costs) < 2 or sum(cost.seconds for cost in costs) < budget:
-                costs.append(_command(words, folder))
-            return min(costs)
-        if interface == "cpp":
-            command = [cpp_program(), feature, n, budget, data.DT, *files]
-        else:
-            command = [sys.executable, "-m", f"{__package__}.in_python", feature, shape, n, budget]
-        path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-        printed = subprocess.check_output(
-            list(map(str, command)), cwd=folder, env=os.environ | {"PYTHONPATH": path}
-        )
-    seconds, memory = printed.split()
-    return Cost(float(seconds), int(memory))
+        if interface != "cli":
+            yield from _in_one_program(features, interface, shape, n, budget, folder)
+            return
+        for feature in features:
+            case = Case(feature, interface, shape, n)
+            words, costs = _words(case, Path(folder)), list[Cost]()
+            with suppress(subprocess.CalledProcessError):
+                while not costs or sum(cost.seconds for cost in costs) < budget:
+                    costs.append(_command(words, folder))
+                yield case, min(costs)
+
+
+def _elsewhere(work: Callable[..., None], *arguments: object) -> None:
+    """A command inherits our peak memory, so we hold no data."""
+    with multiprocessing.Pool(1) as pool:
+        pool.apply(work, arguments)
+
+
+def _file(shape: str, n: int, ending: str) -> Path:
+    if not (file := data.file_of(shape, n, ending)).exists():
+        _elsewhere(data.prepare, shape, n, ending)
+    return file
+
+
+def _in_one_program(
+    features: list[str], interface: str, shape: str, n: int, budget: float, folder: str
+) -> Iterator[tuple[Case, Cost]]:
+    times = _file(shape, n, "t.npy") if shape == "irregular" else ""
+    values = _file(shape, n, "x.npy")
+    if "csv" in features:
+        _file(shape, n, "csv")
+    if interface == "cpp":
+        command = [cpp_program(), n, budget, data.DT, values, times]
+    else:
+        command = [sys.executable, "-m", f"{__package__}.in_python", shape, n, budget]
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    printed = subprocess.check_output(
+        [*map(str, command), *features],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": path},
+        text=True,
+    )
+    for feature, seconds, memory in map(str.split, printed.splitlines()):
+        yield Case(feature, interface, shape, n), Cost(float(seconds), int(memory))
+
+
+def _words(case: Case, folder: Path) -> list[str]:
+    """The arguments of a command. The files that it reads are made here."""
+    name, _, shape, n = case
+    feature, irregular = FEATURES[name], shape == "irregular"
+    words = str(feature.cli).split()
+    clock = ["--time", "1", "--column", "2"] if irregular else ["--dt", str(data.DT)]
+    if "FOLDER" in str(feature.cli):
+        _elsewhere(data.split, shape, n, SEVERAL, folder)
+        words = [word.replace("FOLDER", str(folder)) for word in words]
+        if words[-1].endswith("*"):  # as a shell would
+            words[-1:] = sorted(map(str, folder.glob("*.npy")))
+        return [*words, *clock, "--quiet"]
+    file = str(_file(shape, n, feature.reads or ("table.npy" if irregular else "x.npy")))
+    if "SAVED" not in words:
+        return [*words, file, *clock, "--quiet"]
+    _command(["fit", file, *clock, "--save", "saved.driftgp"], str(folder))
+    return [{"SAVED": "saved.driftgp", "N": str(n)}.get(word, word) for word in words]
 
 
 def _command(words: list[str], folder: str) -> Cost:
-    command = [sys.executable, "-m", "driftgp", *words, "--quiet"]
+    command = [sys.executable, "-m", "driftgp", *words]
     start = perf_counter()
     child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     with child:
