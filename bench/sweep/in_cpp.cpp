@@ -134,7 +134,7 @@ Call asked_of(const Fit& found, const std::string& feature, std::size_t n, doubl
       std::vector<double> draws(10 * n);
       found.drift.sample(xs, 10, 0, draws);
     };
-  if (feature == "equilibria") return [=] { equilibria(found); };
+  if (feature == "equilibria") return [=] { equilibria(found, 0.5); };
   if (feature == "density")
     return [=] {
       density(found, xs, Uncertainty{});

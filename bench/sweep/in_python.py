@@ -138,7 +138,7 @@ def asked_of(fit: driftgp.Fit, feature: str, n: int) -> Callable[[], object]:
         case "curve_sample":
             return partial(fit.drift.sample, points(n), 10, seed=0)
         case "equilibria":
-            return fit.equilibria
+            return partial(fit.equilibria, min_probability=0.5)  # above it, a walk ends the search
         case "density":
             xs = points(200)
             return lambda: (fit.density(xs, level=0.95), fit.potential(xs, level=0.95))

@@ -20,10 +20,10 @@ constexpr std::size_t strip_length = 512, strips_per_excerpt = 16;
 /// A block that roams over more scales than one lattice resolves is cut into shorter ones.
 Pool pool_block(const Source& source, std::size_t first, std::size_t last,
                 std::size_t period_length, int cuts_left = 3) {
-  const Layout layout = lay_out(source, first, last);
-  if (layout.suits || cuts_left == 0 || last - first < shortest_cut_block) {
+  const Placement placement = lay_out(source, first, last);
+  if (placement.suits || cuts_left == 0 || last - first < shortest_cut_block) {
     const std::size_t size = last - first, periods = std::max<std::size_t>(1, size / period_length);
-    Block block(source, layout);
+    Block block(source, placement);
     block.add(source, first, last, (size + periods - 1) / periods);
     return std::move(block).finish();
   }
@@ -41,19 +41,19 @@ std::size_t period_length_for(std::uint64_t samples) {
   return std::max<std::size_t>(shortest_period, samples / period_count);
 }
 
-Block::Block(const Source& source, const Layout& layout)
-    : layout_(layout),
+Block::Block(const Source& source, const Placement& placement)
+    : placement_(placement),
       period_(source.sampling.period),
       lag_(pooled_lag(source.sampling)),
-      tally_(layout.lattice, lag_, source.recording.dt, fine) {
-  if (!source.sampling.lag) ladder_.emplace(layout.lattice, source.recording.dt);
+      tally_(placement.lattice, lag_, source.recording.dt, fine) {
+  if (!source.sampling.lag) ladder_.emplace(placement.lattice, source.recording.dt);
 }
 
 void Block::add(const Source& source, std::size_t first, std::size_t last,
                 std::size_t period_length) {
   const std::size_t strip = std::max(strip_length, 4 * lag_);
   const std::size_t excerpt_length = std::max(strip, strips_per_excerpt * strip_length);
-  Excerpt excerpt(source, layout_.turn);
+  Excerpt excerpt(source, placement_.turn);
   for (std::size_t at = first; at < last;) {
     const std::size_t excerpt_end = std::min(at + excerpt_length, last);
     excerpt.read(at, excerpt_end);
@@ -94,7 +94,7 @@ bool Block::add_strip(Excerpt& excerpt, std::size_t first, std::size_t last) {
 bool Block::is_clean(const Excerpt& excerpt, std::size_t start, std::size_t stop) {
   if (stop < start + 2 * lag_ + shortest_clean_run) return false;
   const Interval range = strict_range(excerpt.x + start, stop - start);
-  if (!covers(layout_.lattice.range, range)) return false;
+  if (!covers(placement_.lattice.range, range)) return false;
   visited_ = hull(visited_, range);
   range_ = hull(range_, period_ ? strict_range(excerpt.raw + start, stop - start) : range);
   return true;

@@ -7,7 +7,7 @@
 
 #include "driftgp/execution.hpp"
 #include "summary/ladder.hpp"
-#include "summary/layout.hpp"
+#include "summary/placement.hpp"
 
 namespace driftgp::detail {
 
@@ -15,13 +15,13 @@ namespace driftgp::detail {
 /// one sampling.
 class Block {
  public:
-  Block(const Source& source, const Layout& layout);
+  Block(const Source& source, const Placement& placement);
 
   /// Adds the samples [first, last). Throws InputError at an infinite value.
   void add(const Source& source, std::size_t first, std::size_t last, std::size_t period_length);
   Pool finish() &&;
 
-  const Layout& layout() const { return layout_; }
+  const Placement& placement() const { return placement_; }
   std::uint64_t samples() const { return samples_; }
 
  private:
@@ -34,7 +34,7 @@ class Block {
                    std::size_t last, bool clean);
   void end_period();
 
-  Layout layout_;
+  Placement placement_;
   std::optional<double> period_;
   std::size_t lag_;
   Tally tally_;

@@ -116,16 +116,16 @@ bool stream(State& state, const Source& chunk) {
   std::shared_ptr<OpenBlock> open;
   std::optional<Pool> pool;
   if (state.open && state.open->block.samples() < state.open->capacity &&
-      still_suits(state.open->block.layout(), bulk, first, last)) {
+      still_suits(state.open->block.placement(), bulk, first, last)) {
     open = std::make_shared<OpenBlock>(*state.open);
   } else {
     pool = state.pool;
     if (state.open) add_pool(*pool, finished(*state.open));
-    const Layout layout = lay_out_ahead(
+    const Placement placement = lay_out_ahead(
         bulk, first, last, pool->periods.empty() ? std::span<const Cell>{} : pool->periods.back());
-    if (!layout.suits) return false;
+    if (!placement.suits) return false;
     open = std::make_shared<OpenBlock>(
-        OpenBlock{{bulk, layout}, std::min(open_growth * state.samples, longest_open)});
+        OpenBlock{{bulk, placement}, std::min(open_growth * state.samples, longest_open)});
   }
   const auto add = [&](const Source& source, std::size_t from, std::size_t to) {
     open->block.add(source, from, to, period_length_for(state.samples + size));

@@ -59,11 +59,11 @@ struct Lattice {
 };
 
 /// Sums over one band of a lattice, with d measured from its start.
-struct Band {
+struct BandSums {
   Sums sums;
   double count = 0;
 };
-using Bands = std::array<Band, bands_per_period>;
+using Bands = std::array<BandSums, bands_per_period>;
 
 /// Turns sums into cells.
 class CellMaker {

@@ -81,7 +81,7 @@ std::vector<Cell> Tally::gain(Interval visited) {
     if (table.kind <= Cell::unlinked) table.add_to(now, first, last);
   cells.reserve(last - first);
   for (std::size_t band = first; band < last; ++band) {
-    const Band before = std::exchange(bands_[band], now[band]);
+    const BandSums before = std::exchange(bands_[band], now[band]);
     const Sums gained{now[band].sums.first - before.sums.first,
                       now[band].sums.second - before.sums.second};
     if (const double count = now[band].count - before.count; count > 0 && gained.first[0] > 0)

@@ -1,4 +1,4 @@
-#include "summary/layout.hpp"
+#include "summary/placement.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -42,7 +42,7 @@ Interval wrap_together(std::vector<double>& values, double period) {
   return {low, low + period};
 }
 
-Layout lay_out_line(std::vector<double>& values, std::size_t slots) {
+Placement lay_out_line(std::vector<double>& values, std::size_t slots) {
   const std::vector<double> distinct = sort_distinct(values);
   const auto body = find_body(distinct);
   if (!body || width(body->core) < 1e-200) {
@@ -69,47 +69,48 @@ Layout lay_out_line(std::vector<double>& values, std::size_t slots) {
 
 }  // namespace
 
-Layout lay_out(const Source& source, std::size_t first, std::size_t last) {
+Placement lay_out(const Source& source, std::size_t first, std::size_t last) {
   std::vector<double> values = probed(source, first, last, probe_size);
   const std::size_t slots =
       std::clamp(std::bit_ceil((last - first) / samples_a_slot), fewest_slots, most_slots(source));
   if (!source.sampling.period) return lay_out_line(values, slots);
 
   const Interval turn = wrap_together(values, *source.sampling.period);
-  Layout layout = lay_out_line(values, slots);
-  layout.lattice.largest_step = infinity;  // No value on a circle is wild.
-  layout.turn = turn;
-  return layout;
+  Placement placement = lay_out_line(values, slots);
+  placement.lattice.largest_step = infinity;  // No value on a circle is wild.
+  placement.turn = turn;
+  return placement;
 }
 
-Layout lay_out_ahead(const Source& source, std::size_t first, std::size_t last,
-                     std::span<const Cell> recent) {
-  Layout layout = lay_out(source, first, last);
-  if (!(layout.suits &= layout.lattice.scale > 0)) return layout;
-  const Interval own = layout.lattice.range;
+Placement lay_out_ahead(const Source& source, std::size_t first, std::size_t last,
+                        std::span<const Cell> recent) {
+  Placement placement = lay_out(source, first, last);
+  if (!(placement.suits &= placement.lattice.scale > 0)) return placement;
+  const Interval own = placement.lattice.range;
   Interval range = own;
-  if (!recent.empty() && !layout.turn) {
+  if (!recent.empty() && !placement.turn) {
     // Growing to three times its width leaves the lattice fine enough for these samples.
     const Interval past = widened({recent.front().x, recent.back().x}, padding);
     range = overlap(hull(own, past), widened(own, 1));
   }
-  layout.lattice = lattice_over(range, most_slots(source));
-  if (layout.turn) layout.lattice.largest_step = infinity;
-  return layout;
+  placement.lattice = lattice_over(range, most_slots(source));
+  if (placement.turn) placement.lattice.largest_step = infinity;
+  return placement;
 }
 
-bool still_suits(const Layout& layout, const Source& source, std::size_t first, std::size_t last) {
+bool still_suits(const Placement& placement, const Source& source, std::size_t first,
+                 std::size_t last) {
   constexpr std::size_t looks = 32, tolerable_misses = 1;
   constexpr double fewest_between_quartiles = 8;  // slots
   std::vector<double> values = probed(source, first, last, looks);
   for (double& value : values)
-    if (layout.turn) value = wrapped(value, layout.turn->low, *source.sampling.period);
-  const std::size_t misses =
-      std::ranges::count_if(values, [&](double x) { return !contains(layout.lattice.range, x); });
+    if (placement.turn) value = wrapped(value, placement.turn->low, *source.sampling.period);
+  const std::size_t misses = std::ranges::count_if(
+      values, [&](double x) { return !contains(placement.lattice.range, x); });
   if (misses > tolerable_misses) return false;
   const std::vector<double> distinct = sort_distinct(values);
   const std::size_t count = distinct.size();
-  return count < 2 || (distinct[3 * count / 4] - distinct[count / 4]) * layout.lattice.scale >=
+  return count < 2 || (distinct[3 * count / 4] - distinct[count / 4]) * placement.lattice.scale >=
                           fewest_between_quartiles;
 }
 

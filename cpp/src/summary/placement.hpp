@@ -10,20 +10,21 @@
 
 namespace driftgp::detail {
 
-struct Layout {
+struct Placement {
   Lattice lattice;
   bool suits;  ///< False if many samples would miss the lattice, or it resolves them poorly.
   std::optional<Interval> turn{};  ///< Into which periodic values are wrapped.
 };
 
 /// For the samples [first, last).
-Layout lay_out(const Source& source, std::size_t first, std::size_t last);
+Placement lay_out(const Source& source, std::size_t first, std::size_t last);
 
 /// For those and the many that may follow, which may go where the `recent` cells lie.
-Layout lay_out_ahead(const Source& source, std::size_t first, std::size_t last,
-                     std::span<const Cell> recent);
+Placement lay_out_ahead(const Source& source, std::size_t first, std::size_t last,
+                        std::span<const Cell> recent);
 
-/// Whether a layout that was made for other samples serves these too.
-bool still_suits(const Layout& layout, const Source& source, std::size_t first, std::size_t last);
+/// Whether a placement that was made for other samples serves these too.
+bool still_suits(const Placement& placement, const Source& source, std::size_t first,
+                 std::size_t last);
 
 }  // namespace driftgp::detail
