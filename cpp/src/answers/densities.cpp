@@ -9,7 +9,7 @@
 namespace driftgp::detail {
 namespace {
 
-constexpr std::size_t fine_cells = 4096, band_cells = 256;
+constexpr std::size_t fine_cells = 4096, band_cells = 192;
 
 /// Whether x stays within open ends, judged on fixed draws so that every answer agrees.
 bool is_confined(const Fit& fit, std::vector<std::string>& warnings, const Execution& execution) {

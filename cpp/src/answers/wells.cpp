@@ -124,11 +124,16 @@ Wells wells(const Fit& fit, double min_probability, const Uncertainty& uncertain
   const std::vector<double>& x = coarse.x();
   const std::vector<Basin> basins = find_basins(fit, coarse, min_probability);
 
+  const auto fine_trough = [&](std::size_t i) {
+    const auto cell = [&](std::size_t near) { return locate(fine.x(), x[near]).cell; };
+    return fine.x()[lowest(fine.median(), cell(i - (i > 0)), cell(std::min(i + 1, x.size() - 1)))];
+  };
+
   for (const Basin& basin : basins) {
     const Interval between{x[basin.low], x[basin.high]};
     // The outer wells take the tails too, so that the masses add up to one.
-    const Interval own{&basin == &basins.front() ? range.low : between.low,
-                       &basin == &basins.back() ? range.high : between.high};
+    const Interval own{&basin == &basins.front() ? range.low : fine_trough(basin.low),
+                       &basin == &basins.back() ? range.high : fine_trough(basin.high)};
     Well& well = result.wells.emplace_back();
     well.x = summit(fine.x(), fine.median(), between);
     well.interval = coarse.interval(well.x, uncertainty.level,
