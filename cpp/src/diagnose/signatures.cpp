@@ -108,8 +108,10 @@ std::optional<Finding> find_filling(const Series& series) {
   const double negligible = 0.05 * std::sqrt(squares / series.size());
   const double inner = count([=](std::size_t i) { return bend(i) >= 0; });
   const double held = count([=](std::size_t i) { return (bend(i) >= 0) & (v[i] == 0); });
-  const double straight = count(
-      [=](std::size_t i) { return (bend(i) < negligible) & (bend(i) < 0.1 * std::abs(v[i])); });
+  const double straight = count([=](std::size_t i) {
+    const double size = bend(i);
+    return (size < negligible) & (size < 0.1 * std::abs(v[i]));
+  });
   if (straight > 0.4 * inner) {
     // Slow samples fail the test by rounding, so the factor comes from those that clearly bend.
     const double kinks = count([=](std::size_t i) { return bend(i) > negligible; });
