@@ -34,12 +34,27 @@ bool throws(const std::function<void()>& work) {
 
 constexpr double step = 0.02;
 
+/// Marsaglia's polar method. std::normal_distribution gives other numbers in each library.
+inline std::vector<double> normal_draws(std::size_t count, unsigned seed) {
+  std::mt19937_64 engine(seed);
+  std::vector<double> draws;
+  while (draws.size() < count) {
+    const double u = engine() * 0x1p-63 - 1, v = engine() * 0x1p-63 - 1, radius2 = u * u + v * v;
+    if (radius2 > 1 || radius2 == 0) continue;
+    for (const double side : {v, u})
+      draws.push_back(side * std::sqrt(-2 * std::log(radius2) / radius2));
+  }
+  draws.resize(count);
+  return draws;
+}
+
 /// An exact path of dx = -x dt + dW, `step` apart.
 inline std::vector<double> relaxing_path(std::size_t count, unsigned seed = 1) {
-  std::mt19937_64 engine(seed);
-  std::normal_distribution<double> kick(0, std::sqrt(-std::expm1(-2 * step) / 2));
+  const std::vector<double> kicks = normal_draws(count, seed);
+  const double spread = std::sqrt(-std::expm1(-2 * step) / 2);
   std::vector<double> path(count);
-  for (std::size_t i = 1; i < count; ++i) path[i] = std::exp(-step) * path[i - 1] + kick(engine);
+  for (std::size_t i = 1; i < count; ++i)
+    path[i] = std::exp(-step) * path[i - 1] + spread * kicks[i - 1];
   return path;
 }
 
