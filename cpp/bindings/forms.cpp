@@ -1,29 +1,4 @@
-#include "fields.hpp"
-
-namespace driftgp::bindings {
-
-constexpr auto names(NamedForm) {
-  return std::array{"zero", "constant", "linear", "quadratic", "cubic", "power"};
-}
-
-void fields(Is<CurveTest> auto& self, auto&& visit) {
-  auto& [p_value, coefficients, intervals] = self;
-  visit("p_value", p_value), visit("coefficients", coefficients), visit("intervals", intervals);
-}
-
-void fields(Is<FormTest> auto& self, auto&& visit) {
-  auto& [p_value, drift, diffusion] = self;
-  visit("p_value", p_value), visit("drift", drift), visit("diffusion", diffusion);
-}
-
-void fields(Is<Formula> auto& self, auto&& visit) {
-  auto& [drift, variance] = self;
-  visit("drift", drift), visit("variance", variance);
-}
-
-}  // namespace driftgp::bindings
-
-// The conversions must follow the names above.
+#include "../src/io/answer_fields.hpp"
 #include "plain.hpp"
 
 namespace driftgp::bindings {
