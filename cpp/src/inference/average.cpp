@@ -42,7 +42,8 @@ struct Member {
   double weight, tempered;
 };
 
-/// Rᵀ [pull | information R], for the root R. `terms` is the information below the pull.
+/// The pull and the information in the components of a root R: Rᵀ pull, and Rᵀ information R.
+/// `terms` is the information below the pull.
 Tridiagonal project(const RowMatrix& root, const RowMatrix& terms) {
   const Index size = root.rows(), rank = root.cols();
   Panel loaded(size + 1, rank), bordered(rank + 1, rank);
@@ -153,8 +154,8 @@ class Reduced {
   Panel factors_;
 };
 
-/// The mixture under zero-mean candidates, for the likelihood exp(pull · f - f · information · f /
-/// 2). `terms` is the information below the pull.
+/// The mixture under zero-mean candidates, for the log likelihood pull · f - ½ f · information · f.
+/// `terms` is the information below the pull.
 Average mix(std::vector<Candidate>& candidates, const RowMatrix& terms, bool prune,
             double tempering) {
   const Index size = terms.cols();

@@ -8,8 +8,8 @@
 namespace driftgp::detail {
 namespace {
 
-constexpr Index panel = 32;           // Rows that are factored by plain loops, between products.
-constexpr double longest_move = 2.5;  // Of a log variance in one step.
+constexpr Index panel = 32;               // Rows that are factored at once, between products.
+constexpr double longest_move = 2.5;      // Of a log variance in one step.
 constexpr double least_variance = 1e-18;  // Relative to the ceiling.
 constexpr double ridge = 0.03;  // Keeps the step finite where two groups explain the same thing.
 

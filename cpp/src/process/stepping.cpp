@@ -23,23 +23,20 @@ TimeStep::TimeStep(const Generator& generator, double length)
 RowMatrix TimeStep::backward(RowMatrix& f, const RowMatrix& source) const {
   const Index width = f.cols();
   RowMatrix mean(f.rows(), width);
-  const double* pushed = source.size() > 0 ? source.data() : f.data();
-  const double push = source.size() > 0 ? resolvent_.step() : 0;
-  dispatch([&, state = f.data(), stage = mean.data()](auto lanes) {
+  const auto solve = [&](RowMatrix& to, auto strip, auto&& start) {
+    const auto pushed = [&](Index i) {
+      return start(i) + resolvent_.step() * strip.load(&source(i, 0));
+    };
+    if (source.size() > 0) return resolvent_.solve(strip, pushed, to.data(), width);
+    resolvent_.solve(strip, start, to.data(), width);
+  };
+  dispatch([&](auto lanes) {
     for_each_strip<lanes>(0, width, [&](auto strip) {
-      const auto between = [&](const double* from, const double* to, double share, Index i) {
-        return (1 - share) * strip.load(from + i * width) + share * strip.load(to + i * width);
-      };
-      const auto solve = [&](double share, double* to) {
-        const auto given = [&](Index i) {
-          return between(state, share == 0 ? state : stage, share, i) +
-                 push * strip.load(pushed + i * width);
-        };
-        resolvent_.solve(strip, given, to, width);
-      };
-      solve(0, stage), solve(lead, state);
-      for (Index i = 0; i < f.rows(); ++i)
-        strip.store(stage + i * width, between(stage, state, gamma, i));
+      const auto state = [&](Index i) { return strip.load(&f(i, 0)); };
+      const auto stage = [&](Index i) { return strip.load(&mean(i, 0)); };
+      solve(mean, strip, state);
+      solve(f, strip, [&](Index i) { return state(i) + lead * (stage(i) - state(i)); });
+      for (Index i = 0; i < f.rows(); ++i) strip.add(&mean(i, 0), gamma * (state(i) - stage(i)));
     });
   });
   return mean;

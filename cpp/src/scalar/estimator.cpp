@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <mutex>
 
 #include "scalar/doubts.hpp"
 #include "scalar/forgetting.hpp"
@@ -69,6 +71,16 @@ void close_ends(Fit& fit, const Frame& suggested, Interval support) {
   if (suggested.high_wall && !fit.high_wall) fit.domain.high = support.high, fit.high_wall = true;
 }
 
+/// A fit uses about a megabyte of small blocks. glibc would give their pages back after each fit,
+/// and fault them in again for the next, unless it has once seen a larger block freed.
+void keep_heap_between_fits() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    void* volatile block = std::malloc(4 << 20);
+    std::free(block);
+  });
+}
+
 /// Unset if the arithmetic breaks down.
 std::optional<GridFit> fit_scaled(Scaled data, const Pooled& pooled, const Options& given,
                                   const Execution& execution) {
@@ -114,6 +126,7 @@ std::optional<GridFit> fit_scaled(Scaled data, const Pooled& pooled, const Optio
 }  // namespace
 
 GridFit fit_on_grid(const Pooled& pooled, const Options& options, const Execution& execution) {
+  keep_heap_between_fits();
   Scaled data(pooled);
   auto warning = options.scheme == Scheme::kolmogorov ? check_memory(data) : std::nullopt;
   // Increments that spread by 1e-4 of the range keep the equations within double precision.

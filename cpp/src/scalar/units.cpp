@@ -74,9 +74,9 @@ Posterior at_knots(const RowMatrix& values, Matern kernel, const std::optional<M
                    double least_sigma, const Scaled& data, const Mesh& mesh) {
   // A spline has two derivatives, whichever smoothness came out on top.
   const double nu = kernel.nu = given ? kernel.nu : 2.5;
-  std::vector<RowMatrix> derivatives{values, inner(mesh.slopes.transpose(), values),
-                                     inner(mesh.curvatures.transpose(), values)};
-  if (nu > 3) derivatives.push_back(inner(mesh.slopes.transpose(), derivatives[2]));
+  std::vector<RowMatrix> derivatives{values, product(mesh.slopes, values),
+                                     product(mesh.curvatures, values)};
+  if (nu > 3) derivatives.push_back(product(mesh.slopes, derivatives[2]));
   kernel = continuing_kernel(kernel, given.value_or(Matern{}), least_sigma, derivatives, mesh,
                              data.length);
 

@@ -24,18 +24,18 @@ VectorXd limited(const VectorXd& step) {
 /// column. `drift` is the posterior of the step in f while those stay fixed.
 RowMatrix following_the_drift(const Equations& equations, const Average& drift) {
   const Index size = drift.mean.size(), others = equations.squares.rows() - size;
-  // The residual is one more unknown, whose value is -1.
-  RowMatrix lag = product(drift.covariance, equations.drift.topRightCorner(size, others));
-  lag.rightCols<1>() = drift.mean;
+  // f moves by -recoil for each other unknown. The residual is one more, whose value is -1.
+  RowMatrix recoil = product(drift.covariance, equations.drift.topRightCorner(size, others));
+  recoil.rightCols<1>() = drift.mean;
   const auto with_drift = equations.squares.topRows(size);
-  RowMatrix along = product(with_drift.leftCols(size), lag);
+  RowMatrix along = product(with_drift.leftCols(size), recoil);
   along = with_drift.rightCols(others) - along;
   // With N the information of the squares, the spread Fᵀ F of f takes N Fᵀ (1 + F N Fᵀ)⁻¹ F N.
   const RowMatrix spread = root_rows(drift.covariance);
   const RowMatrix loaded = product(with_drift.leftCols(size), spread.transpose());
   const RowMatrix taken = given_data(product(spread, loaded), product(spread, along)).rows;
   return equations.squares.bottomRightCorner(others, others) -
-         inner(with_drift.rightCols(others), lag) - inner(lag, along) - gram(taken);
+         inner(with_drift.rightCols(others), recoil) - inner(recoil, along) - gram(taken);
 }
 
 /// Removes the families that have next to no weight.
