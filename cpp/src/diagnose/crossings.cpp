@@ -18,12 +18,13 @@ constexpr std::array<std::size_t, 3> percentages{25, 10, 2};
 constexpr std::size_t bulk = 1;
 
 /// Values of x at evenly spaced ranks. An angle is cut open where it is seen least.
-std::vector<double> ranked(const Series& series) {
-  std::vector<double> levels = quantiles(series.x, 1000);
+std::vector<double> ranked(const Twins& twins) {
+  const Series& series = twins.data.series;
+  std::vector<double> levels = twins.ranked;
   if (!series.period) return levels;
   const std::size_t count = levels.size();
   for (std::size_t i = 0; i < count; ++i) levels.push_back(levels[i] + *series.period);
-  constexpr std::size_t reach = 40;  // ranks over which the density is taken
+  constexpr std::size_t reach = 80;  // ranks over which the density is taken
   std::size_t sparsest = 0;
   for (std::size_t i = 1; i < count; ++i)
     if (levels[i + reach] - levels[i] > levels[sparsest + reach] - levels[sparsest]) sparsest = i;
@@ -81,7 +82,7 @@ Crossings judge_time_scale(Examination& exam) {
   const auto is_allowed = [&](double size) {
     return size > time_limits.tolerable && size < 2 * exam.diffusion_doubt();
   };
-  const std::vector<double> ranks = ranked(data.series);
+  const std::vector<double> ranks = ranked(exam.wide);
 
   std::vector<Departure> departures;
   Verdict& verdict = exam.diagnosis.time_scale;

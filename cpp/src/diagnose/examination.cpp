@@ -3,24 +3,47 @@
 #include <algorithm>
 #include <cmath>
 
+#include "diagnose/crossings.hpp"
 #include "diagnose/twin.hpp"
 #include "support/parallel.hpp"
 
 namespace driftgp::detail {
 namespace {
 
+constexpr std::size_t ranks = 2048, typical_values = 128;
+
+/// Of the quantiles at all the ranks, those at the shares k / parts.
+std::vector<double> thinned(std::span<const double> ranked, std::size_t parts) {
+  std::vector<double> values;
+  for (std::size_t k = 1; k < parts; ++k) values.push_back(ranked[k * ranks / parts - 1]);
+  return values;
+}
+
 Interval durations(const Series& series) {
   const auto [shortest, longest] = series.steps();
   return {std::max(shortest, 0.01 * series.long_step), longest_horizon * longest};
 }
 
+/// Only the rare crossings of a slow recording need all the twin that they can get.
+Stretches stretches_for(const Residuals& data, std::span<const double> ranked) {
+  constexpr double plenty = 100;  // The bulk is then crossed several hundred times.
+  const std::size_t tail = ranked.size() / 50;
+  const Interval outer{ranked[tail], ranked[ranked.size() - 1 - tail]};
+  return count_crossings(data, data.series.whole(), outer) >= plenty ? Stretches::half
+                                                                     : Stretches::all;
+}
+
 }  // namespace
 
-Twins::Twins(const Fit& fit, const Series& series, const Execution& execution)
+Twins::Twins(const Fit& fit, const Series& series, bool counts_crossings,
+             const Execution& execution)
     : predictor(fit, durations(series)),
-      twin_series(simulate_twin(fit, predictor, series, execution)),
-      edges(quantiles(series.x, Residuals::bands)),
+      ranked(quantiles(series.x, ranks)),
+      edges(thinned(ranked, Residuals::bands)),
       data(series, predictor, edges),
+      twin_series(simulate_twin(fit, predictor, series,
+                                counts_crossings ? stretches_for(data, ranked) : Stretches::half,
+                                thinned(ranked, typical_values), execution)),
       twin(twin_series, predictor, edges) {}
 
 bool Examination::scales_agree() const {

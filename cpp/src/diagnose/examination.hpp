@@ -15,13 +15,16 @@ inline constexpr std::size_t longest_horizon = 128;
 
 /// The residuals of a series, which must outlive this, and those of its twin.
 struct Twins {
-  Twins(const Fit&, const Series&, const Execution&);
+  /// `counts_crossings` says that the time scale is judged from these.
+  Twins(const Fit&, const Series&, bool counts_crossings, const Execution&);
   Twins(const Twins&) = delete;
 
   Predictor predictor;
+  std::vector<double> ranked;  ///< Values of x at evenly spaced ranks, as `quantiles` gives them.
+  std::vector<double> edges;   ///< Between the bands of x.
+  Residuals data;
   Series twin_series;
-  std::vector<double> edges;  ///< Between the bands of x.
-  Residuals data, twin;
+  Residuals twin;
 };
 
 /// The checks write into `diagnosis`.

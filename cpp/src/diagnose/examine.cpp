@@ -100,9 +100,10 @@ Diagnosis examine(const Fit& fit, std::span<const Recording> recordings,
 
   diagnosis.increments = fine.increments();
   if (diagnosis.increments >= fewest_increments) {
-    const Twins at_the_lag(fit, fine, execution);
+    const bool widens = shows_more(wide, fine);
+    const Twins at_the_lag(fit, fine, !widens, execution);
     std::optional<Twins> further;
-    if (shows_more(wide, fine)) further.emplace(fit, wide, execution);
+    if (widens) further.emplace(fit, wide, true, execution);
     Examination exam{fit, recordings, at_the_lag, further ? *further : at_the_lag, diagnosis};
     run_checks(exam, execution);
   } else {

@@ -28,8 +28,7 @@ using Values = std::vector<double>;
 
 /// Edges spread half by rank and half by width. Each lies midway between two values of the data,
 /// so that a lattice or a pile fills its bin as a smooth density would.
-Values bin_edges(std::span<const double> x) {
-  const Values sorted = quantiles(x, 2048);
+Values bin_edges(std::span<const double> sorted) {
   const double range = sorted.back() - sorted.front();
   Values edges;
   for (std::size_t i = 1, passed = 0; i < sorted.size(); ++i) {
@@ -162,7 +161,8 @@ void judge_landscape(Examination& exam, const Crossings& bulk, const Execution& 
   const StationaryLaw law(fit, predictor.grid());
   const auto in_doubt = [&] { return !potential(fit, {}, {}, execution).warnings.empty(); };
   const Values widened = fit.exposure > 0 ? blurred(series.x, -1, fit, predictor) : Values{};
-  const Values &x = widened.empty() ? series.x : widened, edges = bin_edges(x);
+  const Values& x = widened.empty() ? series.x : widened;
+  const Values edges = bin_edges(widened.empty() ? exam.wide.ranked : quantiles(x, 2048));
   const Observed seen(x, edges);
   const Values& observed = seen.shares;
   const Values expected = distribution(blurred(law.draws(), 1, fit, predictor), edges);

@@ -11,6 +11,8 @@ namespace {
 
 /// A twin this many times as long as the data adds 3% to the errors. The bounds are in samples.
 constexpr std::size_t repeats = 16, shortest_twin = 8 * 1024, longest_twin = 40 * 1024;
+/// Fewer would not stand for the others.
+constexpr std::size_t fewest_stretches = 12;
 
 /// A twin that runs ahead of a transient recording is pressed against an open end of the domain,
 /// which is no part of the system. Returns where that begins, or `none` if the drift is too weak.
@@ -18,6 +20,22 @@ double free_end(const Fit& fit, double data_end, double end, bool wall, double n
   constexpr double pressing = 10;  // how far the potential falls across the margin
   const double fall = 2 * fit.drift(end) * (end - data_end) / std::pow(fit.diffusion(end), 2);
   return !wall && fall > pressing ? std::midpoint(data_end, end) : none;
+}
+
+/// The twin's runs, as parts of the data.
+std::vector<Series::Part> parts_to_copy(const Series& data, Stretches stretches) {
+  const std::size_t length = std::clamp(repeats * data.size(), shortest_twin, longest_twin);
+  const std::size_t copies = (length + data.size() - 1) / data.size();
+  std::vector<Series::Part> half;
+  if (stretches == Stretches::half && copies == 1) {
+    bool taken = true;
+    for (std::size_t first = 0, last; first < data.size(); first = last, taken = !taken) {
+      last = std::min(first + stretch_length / 2, data.size());
+      while (data.linked(last - 1)) ++last;
+      if (taken) half.push_back({first, last});
+    }
+  }
+  return half.size() >= fewest_stretches ? half : std::vector(copies, data.whole());
 }
 
 /// The samples at which the lanes start, and the end. Each lane takes whole runs.
@@ -72,16 +90,19 @@ void follow(const Fit& fit, const Predictor& predictor, Follower& follower, Seri
 }  // namespace
 
 Series simulate_twin(const Fit& fit, const Predictor& predictor, const Series& data,
+                     Stretches stretches, std::span<const double> typical,
                      const Execution& execution) {
   Series twin{.period = data.period, .stride = data.stride, .long_step = data.long_step};
-  const std::size_t length = std::clamp(repeats * data.size(), shortest_twin, longest_twin);
-  const std::size_t copies = (length + data.size() - 1) / data.size();
-  for (const auto part : {&Series::x, &Series::step}) {
-    (twin.*part).reserve(copies * data.size());
-    for (std::size_t copy = 0; copy < copies; ++copy)
-      (twin.*part).insert((twin.*part).end(), (data.*part).begin(), (data.*part).end());
+  const std::vector<Series::Part> parts = parts_to_copy(data, stretches);
+  std::size_t size = 0;
+  for (const Series::Part& part : parts) size += part.last - part.first;
+  for (const auto column : {&Series::x, &Series::step}) {
+    const auto from = (data.*column).begin();
+    (twin.*column).reserve(size);
+    for (const Series::Part& part : parts)
+      (twin.*column).insert((twin.*column).end(), from + part.first, from + part.last);
   }
-  Follower follower(fit, predictor, data.long_step, quantiles(data.x, 128), execution);
+  Follower follower(fit, predictor, data.long_step, typical, execution);
   follow(fit, predictor, follower, twin);
   if (Random random(0, Stream::twin, 1); fit.measurement_noise > 0)
     for (double& x : twin.x) x += fit.measurement_noise * random.normal();
@@ -89,7 +110,7 @@ Series simulate_twin(const Fit& fit, const Predictor& predictor, const Series& d
     for (double& x : twin.x) x = in_turn(fit, x);
   const Interval free{free_end(fit, fit.support.low, fit.domain.low, fit.low_wall, -infinity),
                       free_end(fit, fit.support.high, fit.domain.high, fit.high_wall, infinity)};
-  if (contains(free, median(data.x))) cut_outside(twin, free);
+  if (contains(free, typical[typical.size() / 2])) cut_outside(twin, free);
   return twin;
 }
 
