@@ -8,13 +8,11 @@ namespace driftgp::detail {
                                         std::ptrdiff_t spacing, std::ptrdiff_t lag,
                                         const Lattice& lattice) {
   for_each_batch(x, count, spacing, lattice,
-                 [=, slots = sums.data()](Batch& batch, std::size_t done, auto every) {
+                 [=, slots = sums.data()](const Batch& batch, std::size_t done, auto every) {
                    const double* along = path + done * every;
-                   const std::ptrdiff_t size = batch.size;
-                   for (std::ptrdiff_t i = 0, at = 0; i < size; ++i, at += every)
-                     batch.set(i, along[at + lag] - along[at], along[at] - along[at - lag]);
-                   for (std::ptrdiff_t i = 0; i < size; ++i)
-                     slots[batch.slots[i]].add(1, batch.values(i));
+                   for (std::ptrdiff_t i = 0, size = batch.size; i < size; ++i, along += every)
+                     slots[batch.slots[i]].add(
+                         1, Quad{1, batch.offsets[i], along[lag] - *along, *along - along[-lag]});
                  });
 }
 

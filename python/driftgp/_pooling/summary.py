@@ -14,7 +14,7 @@ from driftgp._errors import InputError
 from driftgp._inputs.arrays import check_shape, is_dask, is_from_file, is_ready, is_several
 from driftgp._inputs.options import sampling_options, step_in
 from driftgp._inputs.recordings import Given, few_notes, for_each, gather, period_of, sources
-from driftgp._inputs.source import Source, adapt, check_one_clock, check_single
+from driftgp._inputs.source import adapt, check_one_clock, check_single
 from driftgp._pooling.shared import Pooled
 from driftgp._pooling.timeline import (
     End,
@@ -104,7 +104,7 @@ class Summary(Pooled):
         `force` is as in `fit`, and is given with every chunk or with none.
         """
         with self._lock, Progress("extend", progress) as report:
-            if self._scattered and force is None and self._goes_on(chunk, t, threads, report):
+            if force is None and is_ready(chunk) and self._goes_on(chunk, t, threads, report):
                 return self
             dt, sampling, unit = self.dt, self._sampling, self.time_unit
             if type(chunk) is not np.ndarray:
@@ -132,14 +132,18 @@ class Summary(Pooled):
             return self
 
     def _goes_on(self, chunk: Any, t: Any, threads: int | None, report: Progress) -> bool:
-        """Takes increasing plain times as they stand, without a search for their clock."""
-        if not (is_ready(chunk) and is_ready(t) and t.dtype == np.float64 and t.flags.c_contiguous):
-            return False
+        """Takes a plain array as it stands: on the regular step, or with times like the last."""
+        dt = self._native.dt()
+        if t is not None or dt is None:
+            plain = is_ready(t) and t.dtype == np.float64 and t.flags.c_contiguous
+            if not (plain and self._scattered):
+                return False
+        recording: tuple[Any, ...] = (chunk, None, None, None, dt, t)
         try:
-            self._native.extend(Source(chunk, t=t).recording, threads, report)
-        except InputError:  # The long way mends the times, or says what is wrong with them.
+            self._native.extend(recording, threads, report)
+        except InputError:  # The long way mends the times, or says what is wrong.
             return False
-        if len(t):
+        if dt is None and len(t):
             self._ends = self._ends[0], End(t[-1:].copy(), t.item(-1), None)
         return True
 
