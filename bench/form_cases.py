@@ -39,11 +39,11 @@ def volatility(n, seed, memory=50):
     return np.exp(spread * slow) / np.exp(spread * slow).mean()
 
 
-def in_bursts(name, n, dt):
+def in_bursts(name, n, dt, memory=50):
     """The whole process runs now fast, now slowly."""
 
     def fit(seed):
-        t = np.cumsum(dt * volatility(n, seed))
+        t = np.cumsum(dt * volatility(n, seed, memory))
         return driftgp.fit(MODELS[name].simulate_at(t, seed=seed), dt, threads=1)
 
     return Case(fit, FORMS[name])
@@ -82,6 +82,7 @@ CASES = {
     "ou, long": plain("ou", 300_000, 0.1),
     "ou, noisy": plain("ou", 20_000, 0.05, noise=0.2),
     "ou, in bursts": in_bursts("ou", 20_000, 0.02),
+    "ou, in short bursts": in_bursts("ou", 10_000, 0.05, memory=10),
     "ou, clustered kicks": garch(20_000, 0.02),
     "ou, clustered and coarser": garch(5000, 0.2),
     "ou, uneven steps": uneven("ou", 5000),
@@ -99,6 +100,7 @@ CASES = {
     "random walk, long": plain("random_walk", 50_000, 0.01),
     "random walk, noisy": plain("random_walk", 5000, 1.0, noise=1.0),
     "random walk, in bursts": in_bursts("random_walk", 5000, 1.0),
+    "random walk, in long bursts": in_bursts("random_walk", 20_000, 1.0, memory=500),
     "200 random walks": walks(200, 50),
     "geometric walk": plain("gbm", 5000, 0.004),
 }

@@ -164,3 +164,11 @@ def test_a_fit_without_evidence_says_what_to_do():
 def test_a_bad_form_is_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         fitted("ou").test(**arguments)
+
+
+def test_bursts_do_not_pass_for_a_shape_of_b():
+    rng = np.random.default_rng(0)
+    paces = np.exp(0.8 * rng.standard_normal((60, 100))).repeat(100, axis=1)
+    paths = [MODELS["ou"].simulate_at(np.cumsum(0.01 * p), seed=k) for k, p in enumerate(paces)]
+    p_values = [fit.test(diffusion="constant").p_value for fit in driftgp.fit_many(paths, 0.01)]
+    assert np.sum(np.less(p_values, 0.05)) <= 7

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scalar/clustering.hpp"
 #include "scalar/dispersion.hpp"
 #include "wording/remark.hpp"
 
@@ -15,14 +16,17 @@ constexpr double telling_share = 0.2, fewest_beyond = 100;
 
 constexpr double tolerable_coarseness = 2.5;  ///< Of noise or rounding, in typical increments.
 
-/// Adds an unknown, just before the residual, that acts as this change of the parameters does.
-void add_nuisance(Normal& normal, const VectorXd& change) {
-  const Index last = normal.rows() - 1;
-  normal.conservativeResize(last + 2, last + 2);
-  normal.col(last + 1).head(last + 1) = normal.col(last).head(last + 1);
-  normal.col(last).head(last + 1) = normal.topLeftCorner(last + 1, change.size()) * change;
-  normal.row(last + 1) = normal.row(last);
-  normal.row(last) = change.transpose() * normal.topRows(change.size());
+/// Adds unknowns to the last equations, just before the residual. Each acts as a column of
+/// `changes` to the parameters does.
+void add_nuisances(Solution& solution, const MatrixXd& changes) {
+  for (Normal* normal : {&solution.drift_equations, &solution.square_equations}) {
+    for (int side = 0; side < 2; ++side) {
+      Normal wider(normal->rows(), normal->cols() + changes.cols());
+      wider << normal->leftCols(normal->cols() - 1), normal->leftCols(changes.rows()) * changes,
+          normal->rightCols<1>();
+      *normal = wider.transpose();
+    }
+  }
 }
 
 }  // namespace
@@ -34,8 +38,18 @@ void doubt_time_scale(Solution& solution, double spread, const Options& options)
   faster << spread * solution.parameters.head(size), VectorXd::Constant(size, spread);
   solution.factor.conservativeResize(Eigen::NoChange, solution.factor.cols() + 1);
   solution.factor.rightCols<1>() = faster;
-  add_nuisance(solution.drift_equations, faster);
-  add_nuisance(solution.square_equations, faster);
+  add_nuisances(solution, faster);
+}
+
+void doubt_pace(Solution& solution, const Scaled& data,
+                std::span<const std::vector<Cell>> periods) {
+  const Index size = solution.parameters.size() / 2;
+  const MatrixXd paces = chance_paces(
+      data, periods, solution.square_equations.block(size, size, size, size).rowwise().sum());
+  if (paces.cols() == 0) return;
+  MatrixXd faster(2 * size, paces.cols());
+  faster << solution.parameters.head(size).asDiagonal() * paces, paces;
+  add_nuisances(solution, faster);
 }
 
 void report_lags(Fit& fit, const LagChoice& choice, double b) {

@@ -17,6 +17,9 @@ std::optional<Remark> doubt(const Problem& problem, const Solution& solution, do
 /// Lets the bands reach what the other lags show: a factor on both a and b², at a fixed landscape.
 void doubt_time_scale(Solution& solution, double spread, const Options& options);
 
+/// Lets the evidence allow for bursts: a factor on both a and b² that varies with x.
+void doubt_pace(Solution& solution, const Scaled& data, std::span<const std::vector<Cell>> periods);
+
 /// Sets the table of lags, about the typical `b` of the fit, and remarks on the choice.
 void report_lags(Fit& fit, const LagChoice& choice, double b);
 

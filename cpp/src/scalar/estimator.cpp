@@ -101,6 +101,7 @@ std::optional<GridFit> fit_scaled(Scaled data, const Pooled& pooled, const Optio
   Solution& solution = outcome.best.solution;
   if (solution.factor.size() == 0 || !solution.factor.allFinite()) return {};
 
+  doubt_pace(solution, data, pooled.periods);
   if (lags) doubt_time_scale(solution, lags->spread, options);
 
   const double force = *pooled.forces.steady() * data.length / pooled.period.value_or(1);
