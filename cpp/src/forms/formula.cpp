@@ -13,7 +13,7 @@ namespace detail {
 namespace {
 
 constexpr int highest_degree = 3;
-/// The share of true formulas that are denied.
+/// About the share of true formulas that are denied.
 constexpr double least_p_value = 0.01;
 
 std::vector<FormulaTerm> candidates(const Fit& fit) {
@@ -59,10 +59,14 @@ std::multimap<double, std::vector<FormulaTerm>> ranked_sums(const Marginal& marg
 }
 
 TermSum shortest_sum(const Marginal& marginal) {
+  // The terms that a short sum lacks take the first places in its test, and would hide what no sum
+  // has. So the sum of all must pass too.
+  const TermFit whole(marginal, tabulated(candidates(marginal.fit), marginal));
+  const bool possible = !whole.distinct || p_value_of(whole) > least_p_value;
   TermSum best;
   for (const auto& [cost, terms] : ranked_sums(marginal)) {
     const TermFit fitted(marginal, tabulated(terms, marginal));
-    const bool accepted = p_value_of(fitted) > least_p_value;
+    const bool accepted = possible && p_value_of(fitted) > least_p_value;
     if (!accepted && !best.terms.empty()) continue;
     best = {terms, accepted};
     const VectorXd deviations = fitted.deviations();
