@@ -13,7 +13,7 @@ namespace detail {
 namespace {
 
 constexpr int highest_degree = 3;
-/// About the share of true formulas that are denied.
+/// Of each of the two tests that a formula must pass.
 constexpr double least_p_value = 0.01;
 
 std::vector<FormulaTerm> candidates(const Fit& fit) {
