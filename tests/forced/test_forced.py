@@ -197,6 +197,17 @@ def test_wild_values_and_a_frozen_sensor_are_gaps(pull):
         driftgp.fit(driftgp.summarize(damaged, DT, force=force))
 
 
+@pytest.mark.filterwarnings("ignore::driftgp.ModelWarning")
+@pytest.mark.parametrize("steady", [False, True])
+def test_samples_of_unknown_force_are_gaps(pull, steady):
+    x, force = pull[0], np.ones(60_000) if steady else pull[1]
+    unknown = np.arange(len(x)) // 1000 % 3 == 1
+    fit = driftgp.fit(x, DT, force=np.where(unknown, np.nan, force))
+    gapped = driftgp.fit(np.where(unknown, np.nan, x), DT, force=force)
+    assert fit.report.increments == gapped.report.increments
+    assert_same_curves(fit, gapped)
+
+
 def test_windows_in_time_each_take_their_own_force(pull):
     x, force = pull
     for k, fit in enumerate(driftgp.fit_windows(x, DT, window=20_000, step=20_000, force=force)):
@@ -213,7 +224,7 @@ def test_bad_forces_are_refused(pull):
     with pytest.raises(driftgp.InputError, match="force of 0"):
         driftgp.summarize(x, DT, force=force) + driftgp.summarize(x, DT)
     with pytest.raises(driftgp.InputError, match="NaN"):
-        driftgp.fit(x, DT, force=np.nan * force)
+        driftgp.fit(x, DT, force=np.nan)
 
 
 @pytest.mark.parametrize("factor", [-1, 2.494, 100])

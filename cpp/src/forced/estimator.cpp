@@ -83,6 +83,8 @@ std::optional<Remark> doubt(const ForcedSolution& found, double unbounded, const
 }  // namespace
 
 Fit fit_forced(const Pooled& pooled, const Options& given, const Execution& execution) {
+  if (pooled.forces.moves.empty())
+    refuse("x is too short between its gaps for this lag under a force");
   const Scaled scaled(pooled);
   if (scaled.readings.instrument.piled() > 0)
     refuse("x piles up on its lowest or highest value, as at the limit of a sensor, and a force ",

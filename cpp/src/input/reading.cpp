@@ -64,6 +64,20 @@ const double* read_force(const Recording& recording, std::size_t first, std::siz
   return force;
 }
 
+KnownForces::KnownForces(const Recording& given) : recording(given) {
+  const std::size_t size = given.x.size;
+  for_each_stretch(given.force, {}, [&](std::size_t first, std::span<const double> forces) {
+    if (std::ranges::none_of(forces, [](double f) { return std::isnan(f); })) return;
+    if (given.force.size == 1 && size != 1) refuse("the force is NaN; give it in kT per unit of x");
+    if (!mask_) {
+      mask_ = std::make_unique<bool[]>(size);
+      if (given.x.mask) std::copy_n(given.x.mask, size, mask_.get());
+    }
+    for (const double force : forces) mask_[first++] |= std::isnan(force);
+  });
+  if (mask_) recording.x.mask = mask_.get();
+}
+
 void refuse_infinite(std::size_t position) {
   refuse("x[", position, "] is infinite; set it to NaN to mark a gap");
 }

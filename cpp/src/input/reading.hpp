@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -35,6 +36,17 @@ void for_each_stretch(const Samples& samples, std::optional<double> missing, aut
 /// The same for the force on those samples. Throws InputError at an infinite one.
 const double* read_force(const Recording& recording, std::size_t first, std::size_t count,
                          double* scratch);
+
+/// A recording in which the samples whose force is unknown are gaps.
+class KnownForces {
+ public:
+  explicit KnownForces(const Recording& given);
+
+  Recording recording;
+
+ private:
+  std::unique_ptr<bool[]> mask_;
+};
 
 [[noreturn]] void refuse_infinite(std::size_t position);
 

@@ -79,7 +79,7 @@ class Block {
     const double* force = read_force(recording, offset_, size_, force_.data());
     for (std::size_t k = 0, run = 0; k < size_; ++k) {
       if (std::isinf(x[k])) refuse_infinite(offset_ + k);
-      since_gap_[k] = run = std::isnan(x[k] + force[k]) ? 0 : run + 1;
+      since_gap_[k] = run = std::isnan(x[k]) ? 0 : run + 1;
       force_[k] = force[k] * unit, path_[k] = periodic_ ? x[k] / unit : x[k];
       if (periodic_ && run > 1) path_[k] -= std::nearbyint(path_[k] - path_[k - 1]);
       if (run > 0) range_ = hull(range_, {path_[k], path_[k]});

@@ -60,7 +60,7 @@ struct Forces {
 };
 
 /// Pools the steps from the samples in [first, last), and the increments centred on them: at the
-/// lags 1, 2, 4, …, or at a given lag and twice that. A sample with no force is a gap.
+/// lags 1, 2, 4, …, or at a given lag and twice that.
 Forces pool_forces(const Source& source, std::size_t first, std::size_t last,
                    const Execution& execution);
 

@@ -10,7 +10,6 @@
 #include "summary/state.hpp"
 #include "summary/wild.hpp"
 #include "support/circle.hpp"
-#include "support/message.hpp"
 #include "wording/remark.hpp"
 
 namespace driftgp::detail {
@@ -165,9 +164,7 @@ Pooled sift(const Summary& summary, Outliers outliers, bool runs_sought) {
     wrap_pool(pool, low, *pooled.period);
   }
   sort_by_position(pool.cells);
-  if (!state_of(summary).tail.force.empty() && pool.forces.moves.empty())
-    refuse(
-        "no increment has a sample and a force at both of its ends; a force that is NaN is a gap");
+
   pooled.forces = std::move(pool.forces);
 
   FrozenRuns frozen;

@@ -105,7 +105,7 @@ void Summary::extend(const Samples& x, std::span<const double> t, const Executio
   check_clock(chunk);
   check_forced_alike(is_forced(state), is_forced(chunk));
   check_continues(state, t);
-  detail::extend(state, chunk, execution);
+  detail::extend(state, KnownForces(chunk).recording, execution);
 }
 
 Summary Summary::concat(const Summary& next) const {
@@ -156,12 +156,13 @@ Summary summarize(std::span<const Recording> recordings, const Sampling& samplin
       check_forced_alike(forced, is_forced(recording));
       if (!forced) forced = is_forced(recording);
       samples += recording.x.size;
+      const KnownForces known(recording);
       if (!is_short(recording)) {
-        add_independent(state, make_state(recording, sampling, stage()));
+        add_independent(state, make_state(known.recording, sampling, stage()));
         continue;
       }
       append_gap(gathered);
-      append(gathered, recording, sampling.missing, 0, recording.x.size);
+      append(gathered, known.recording, sampling.missing, 0, recording.x.size);
     } catch (const InputError& error) {
       refuse("recording ", i, ": ", error.what());
     }
