@@ -169,13 +169,13 @@ def test_lost_lines_are_reported_even_when_quiet(run):
 
 
 def test_a_failed_write_names_its_file_and_costs_none_of_the_others(run, monkeypatch):
-    failures = [OSError(errno.ENOSPC, "No space left")]
+    write_whole = driftgp._core.write_whole
 
-    def full_once(descriptor):
-        if failures:
-            raise failures.pop()
+    def full_once(path, content):
+        monkeypatch.setattr(driftgp._core, "write_whole", write_whole)
+        raise OSError(errno.ENOSPC, "No space left", path)
 
-    monkeypatch.setattr(os, "fsync", full_once)
+    monkeypatch.setattr(driftgp._core, "write_whole", full_once)
     status, _, err = run("fit a.csv b.npy --dt 0.1 --quiet --out c.csv")
     assert (status, err) == (1, "error: c-a.csv: No space left\n")
     assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "b.npy", "c-b.csv"]

@@ -88,7 +88,7 @@ def test_the_reference_agrees(name, dt, sensor):
 
 def test_values_and_deviations_follow_from_the_saved_weights():
     field, points = driftgp.fit_field(path("toggle", 50_000, 0.1, 11), 0.1), truth("toggle")[0]
-    state = field._state()
+    state = field._native.state()
     features = reference.features(state["basis"], points)
     for i, surface in enumerate(state["drift"]):
         own = features[:, : len(surface["mean"])] * state["basis"]["scale"][i] / field.step

@@ -119,7 +119,7 @@ def test_the_diagnosis_passes_inertia_and_noise():
 
 def pooled_moments(summary):
     """The count of the pooled windows, and the sums of their entries and of their squares."""
-    cells = summary._state()["ladder"][0]["moments"].reshape(-1, 45)
+    cells = summary._native.state()["ladder"][0]["moments"].reshape(-1, 45)
     count, mean, diagonal = cells[:, :1], cells[:, 1:9], np.equal(*np.triu_indices(8))
     return [
         count.sum(),
@@ -188,7 +188,7 @@ def test_fields_and_summaries_are_saved_whole(field, long, tmp_path):
 
 @pytest.mark.parametrize("part", ["drift", "log_variance", "support", "drift_terms", "names"])
 def test_a_damaged_field_is_refused(field, part):
-    header = {"version": 2, "kind": "FieldFit", "state": field._state()}
+    header = {"version": 2, "kind": "FieldFit", "state": field._native.state() | field._parts()[1]}
     header["state"][part] = header["state"][part][:1]
     with pytest.raises(ValueError, match=r"does not agree|each column"):
         object.__new__(driftgp.FieldFit).__setstate__(header)

@@ -348,7 +348,7 @@ def test_a_failed_save_leaves_the_old_file(saved, tmp_path):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:
-        with pytest.raises(OSError, match="too large"):
+        with pytest.raises(OSError, match=r"too large.*fit"):
             fit.save(path)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

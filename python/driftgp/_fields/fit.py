@@ -11,7 +11,7 @@ from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._fields import answers
 from driftgp._fields.display import describe_field
-from driftgp._fields.summary import Names, restored_names
+from driftgp._fields.summary import Names
 from driftgp._fields.surfaces import FieldDiffusion, FieldDrift, evaluate, points_of
 from driftgp._fields.tracks import TIME, gather_tracks
 from driftgp._inputs.arrays import Doubles, Seed, seed_of
@@ -21,7 +21,7 @@ from driftgp._results.display import band_names
 from driftgp._results.fit import Report
 from driftgp._results.forms import half_width, to_sum
 from driftgp._results.remarks import remarks
-from driftgp._results.storage import Stored, provenance
+from driftgp._results.storage import Labels, Stored
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -261,13 +261,13 @@ class FieldFit(Stored):
 
         return DataFrame(self.table(points, level))
 
-    def _state(self) -> dict[str, Any]:
-        own = {"time_unit": self.time_unit, "names": list(self._columns)}
-        return self._native.state() | own | {"notes": list(self._notes)}
+    def _parts(self) -> tuple[Any, Labels]:
+        own = {"time_unit": self.time_unit, "notes": self._notes, "names": [*self._columns]}
+        return self._native, own
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        unit, notes = provenance(state)
-        FieldFit.__init__(self, _core.FieldFit(state), unit, restored_names(state), notes)
+    def _restore(self, native: Any, labels: Labels) -> None:
+        names, notes = tuple(labels["names"]), tuple(labels["notes"])
+        FieldFit.__init__(self, native, labels["time_unit"], names, notes)
 
     def __repr__(self) -> str:
         return describe_field(self).text()

@@ -15,18 +15,11 @@ from driftgp._inputs.arrays import is_dask, is_several
 from driftgp._inputs.options import Outliers
 from driftgp._inputs.recordings import few_notes, with_clocks
 from driftgp._pooling.shared import Pooled
-from driftgp._results.storage import entry, provenance
+from driftgp._results.storage import Labels
 from driftgp._support.progress import Progress, ProgressOption
 from driftgp._times.units import with_unit
 
 Names = tuple[str | None, ...]
-
-
-def restored_names(state: dict[str, Any]) -> Names:
-    names, sampling = tuple(entry(state, "names", list)), state["sampling"]
-    if len(names) != sampling["variables"] + sampling["inputs"]:
-        raise ValueError("names must have an entry for each column")
-    return tuple(entry({"a name": name}, "a name", str | None) for name in names)
 
 
 class FieldSummary(Pooled):
@@ -121,14 +114,16 @@ class FieldSummary(Pooled):
         native = _core.FieldSummary([], self._sampling, 1, None)
         return _made(native, self.time_unit, self._names, ())
 
-    def _state(self) -> dict[str, Any]:
-        with self._lock:
-            own = {"time_unit": self.time_unit, "names": list(self._names)}
-            return self._native.state() | own | {"notes": list(self._notes)}
+    def _parts(self) -> tuple[Any, Labels]:
+        own = self._snapshot()
+        return own._native, {
+            "time_unit": own.time_unit,
+            "notes": own._notes,
+            "names": [*own._names],
+        }
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        unit, notes = provenance(state)
-        self._adopt(_core.FieldSummary(state), unit, restored_names(state), notes)
+    def _restore(self, native: Any, labels: Labels) -> None:
+        self._adopt(native, labels["time_unit"], tuple(labels["names"]), tuple(labels["notes"]))
 
     def __repr__(self) -> str:
         step, sampling = with_unit(self.dt, self.time_unit), self._sampling

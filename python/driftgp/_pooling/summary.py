@@ -24,7 +24,7 @@ from driftgp._pooling.timeline import (
     shift_to_follow,
     with_times,
 )
-from driftgp._results.storage import entry, provenance
+from driftgp._results.storage import Labels
 from driftgp._support.progress import Progress, ProgressOption
 from driftgp._times.stamps import as_stamps
 from driftgp._times.units import units_in, with_unit
@@ -182,20 +182,14 @@ class Summary(Pooled):
     def _shift_for(self, ends: tuple[End, ...], unit: str | None) -> float:
         return shift_to_follow(self._ends[-1], ends[0], unit) if self._ends and ends else 0.0
 
-    def _state(self) -> dict[str, Any]:
-        with self._lock:
-            return self._native.state() | {
-                "time_unit": self.time_unit,
-                "notes": list(self._notes),
-                "ends": [end._asdict() for end in self._ends],
-            }
+    def _parts(self) -> tuple[Any, Labels]:
+        own = self._snapshot()
+        ends = [end._asdict() for end in own._ends]
+        return own._native, {"time_unit": own.time_unit, "notes": own._notes, "ends": ends}
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        native = _core.Summary(state)
-        ends = tuple(map(_restored_end, entry(state, "ends", list)))
-        if len(ends) not in (0, 2):
-            raise ValueError("ends must hold the first and the last sample, or nothing")
-        self._adopt(native, *provenance(state), ends)
+    def _restore(self, native: Any, labels: Labels) -> None:
+        ends = tuple(End(**end) for end in labels["ends"])
+        self._adopt(native, labels["time_unit"], tuple(labels["notes"]), ends)
 
     def __repr__(self) -> str:
         clock = "with times" if self.dt is None else f"{with_unit(self.dt, self.time_unit)} apart"
@@ -208,13 +202,6 @@ def _made(
     native: _core.Summary, unit: str | None, notes: tuple[str, ...], ends: tuple[End, ...]
 ) -> Summary:
     return Summary.__new__(Summary)._adopt(native, unit, notes, ends)
-
-
-def _restored_end(state: dict[str, Any]) -> End:
-    stamp = entry(state, "stamp", np.ndarray)
-    if stamp.shape != (1,) or stamp.dtype.kind not in "fimM":
-        raise ValueError("stamp must hold one number, duration or date")
-    return End(stamp, entry(state, "time", float), entry(state, "coarse_step", float | None))
 
 
 def needs_summary(x: Any) -> bool:

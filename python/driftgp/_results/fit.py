@@ -16,7 +16,7 @@ from driftgp._results.answering import Answering
 from driftgp._results.curve import Curve
 from driftgp._results.diagnosis import Diagnosis, diagnose
 from driftgp._results.remarks import Remark, remarks
-from driftgp._results.storage import Stored, entry, provenance
+from driftgp._results.storage import Labels, Stored
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -208,17 +208,12 @@ class Fit(Answering, Stored):
 
         return pd.DataFrame(self.table(xs, level, diffusivity=diffusivity))
 
-    def _state(self) -> dict[str, Any]:
-        return self._native.state() | {
-            "time_unit": self.time_unit,
-            "missing": self.missing,
-            "notes": list(self._notes),
-        }
+    def _parts(self) -> tuple[Any, Labels]:
+        own = {"time_unit": self.time_unit, "notes": self._notes, "missing": self.missing}
+        return self._native, own
 
-    def _restore(self, state: dict[str, Any]) -> None:
-        self._native = _core.Fit(state)
-        self.time_unit, self._notes = provenance(state)
-        self.missing = entry(state, "missing", float | None)
+    def _restore(self, native: Any, labels: Labels) -> None:
+        Fit.__init__(self, native, labels["time_unit"], tuple(labels["notes"]), labels["missing"])
 
     def __repr__(self) -> str:
         return display.describe_fit(self).text()

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from driftgp import _core
+
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
@@ -33,8 +35,7 @@ def is_archive(name: str) -> bool:
     return start[:2] in (b"P", b"PK") and _HEADER.encode().startswith(start[_HEADER_NAME_AT:])
 
 
-def read_archive(name: str) -> tuple[str, dict[str, Any]]:
-    """The kind of result in it, and its state."""
+def read_archive(name: str) -> tuple[Any, dict[str, Any]]:
     import json
     from zipfile import ZIP_STORED, ZipFile
 
@@ -53,18 +54,18 @@ def read_archive(name: str) -> tuple[str, dict[str, Any]]:
             return np.load(io.BytesIO(take(entry["$array"])), allow_pickle=False)
 
         header = json.loads(take(_HEADER), object_hook=fetch)
-    return header["kind"], upgraded(header)
+    return upgraded(header)
 
 
-def upgraded(header: dict[str, Any]) -> dict[str, Any]:
-    """The state under a header, as the present version has it."""
-    if header["version"] not in (1, 2) or header["kind"] not in _KINDS:
+def upgraded(header: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The core's result for the state under a header, and that state, which holds the labels."""
+    version, kind, state = header["version"], header["kind"], header["state"]
+    if version not in (1, 2) or kind not in _KINDS:
         raise ValueError("its version or its kind is unknown")
-    state: dict[str, Any] = header["state"]
-    if header["kind"] != "Fit":
-        return state if header["version"] > 1 else _summary(state)
+    if version == 1:
+        state = _fit(state) if kind == "Fit" else _summary(state)
     added = {"forced": False, "evidence": {"x": [], "drift": [], "diffusion": []}}
-    return added | (state if header["version"] > 1 else _fit(state))
+    return getattr(_core, kind)(added | state), state
 
 
 def upgraded_curve(state: dict[str, Any]) -> dict[str, Any]:
