@@ -29,8 +29,6 @@ PAIR = "--column 1 --column 2"
 SEVERAL = 10  # recordings in fit_many, and in both groups of compare
 FIELD_SAMPLES = 10_000  # behind the one field that is evaluated, diagnosed and simulated
 PATHS = 100  # that share the samples of a simulation
-#: A summary of fewer samples only copies them, and leaves its work to the fit, which is timed too.
-FEWEST_POOLED = 20_000
 
 smooth = partial(Feature, shapes=("smooth",))
 answer = partial(Feature, 10**6, shapes=("smooth", "heavy"))

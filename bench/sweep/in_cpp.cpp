@@ -24,7 +24,7 @@ using Call = std::function<void()>;
 
 // As in features.py, data.py and running.py.
 constexpr std::size_t chunk = 1 << 16, short_chunk = 1000, several = 10, paths = 100,
-                      fewest_pooled = 20'000, field_samples = 10'000;
+                      field_samples = 10'000;
 constexpr double spring = 0.5, slow = 25;
 
 /// The last n doubles of a file, which for a .npy are its values.
@@ -77,7 +77,6 @@ Call of_field(const std::string& feature, const Data& data) {
     return [=] {
       FieldSummary summary(sampling);
       for (std::size_t k = 0; k < n; k += chunk) summary.extend(piece(k, chunk));
-      if (n < fewest_pooled) fit_field(summary);
     };
   if (feature == "field_answers")
     return [own = fit_field(whole, sampling)] { field_equilibria(own), field_formula(own); };
@@ -185,10 +184,7 @@ Call prepared(const std::string& feature, const Data& data) {
     for (double& value : force) value *= -spring;
     return [=] { fit(Recording{whole.x, whole.dt, whole.t, force}); };
   }
-  const auto pooled = [n](const Summary& summary) {
-    if (n < fewest_pooled) fit(summary);
-  };
-  if (feature == "summarize") return [=] { pooled(summarize(whole)); };
+  if (feature == "summarize") return [=] { summarize(whole); };
   if (feature == "stream" || feature == "short_chunks")
     return [=, &data, size = feature == "stream" ? chunk : short_chunk] {
       Summary summary(whole.dt);
@@ -196,7 +192,6 @@ Call prepared(const std::string& feature, const Data& data) {
         const Recording next = data.piece(k, size);
         summary.extend(next.x, next.t);
       }
-      pooled(summary);
     };
   if (feature == "save_summary") return save_and_load(summarize(whole));
   if (feature == "fit_many" || feature == "features" || feature == "compare")

@@ -16,7 +16,7 @@ import numpy as np
 import driftgp
 
 from .data import DT, SPRING, file_of
-from .features import FEWEST_POOLED, FIELD_SAMPLES, PATHS, SEVERAL
+from .features import FIELD_SAMPLES, PATHS, SEVERAL
 from .running import wants_more
 
 CHUNK, SHORT_CHUNK = 2**16, 1000
@@ -40,14 +40,11 @@ def prepared(feature: str, shape: str, x: np.ndarray, t: np.ndarray | None) -> C
     fit_many = partial(driftgp.fit_many, np.array_split(x, SEVERAL), dt, t=times)
     fit_windows = partial(driftgp.fit_windows, x, dt, n // 4, t=t)
 
-    def pooled(summary: driftgp.Summary) -> object:
-        return driftgp.fit(summary) if n < FEWEST_POOLED else summary
-
     def stream(chunk: int) -> object:
         summary = driftgp.Summary(dt)
         for k in range(0, n, chunk):
             summary.extend(x[k : k + chunk], None if t is None else t[k : k + chunk])
-        return pooled(summary)
+        return summary
 
     match feature:
         case "fit":
@@ -65,7 +62,7 @@ def prepared(feature: str, shape: str, x: np.ndarray, t: np.ndarray | None) -> C
         case "ipls_learned":
             return partial(fit, scheme="ito15")
         case "summarize":
-            return lambda: pooled(driftgp.summarize(x, dt, t=t))
+            return lambda: driftgp.summarize(x, dt, t=t)
         case "stream":
             return partial(stream, CHUNK)
         case "short_chunks":
@@ -109,7 +106,7 @@ def of_field(feature: str, xy: np.ndarray) -> Callable[[], object]:
         summary = driftgp.summarize_field(xy[:CHUNK], DT)
         for k in range(CHUNK, len(xy), CHUNK):
             summary.extend(xy[k : k + CHUNK])
-        return driftgp.fit_field(summary) if len(xy) < FEWEST_POOLED else summary
+        return summary
 
     if feature == "field_stream":
         return stream
