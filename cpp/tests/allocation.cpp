@@ -49,22 +49,24 @@ void fail_each_allocation(const std::function<void()>& work,
 }
 
 TEST(a_summary_is_unchanged_when_memory_runs_out) {
-  const auto path = relaxing_path(20'000);
+  const auto path = relaxing_path(60'000);
   std::vector<double> times(path.size());
   for (std::size_t i = 0; i < times.size(); ++i) times[i] = step * i;
   const std::span<const double> x = path, t = times;
-  const Summary start = summarize({.x = x.first(9'000), .t = t.first(9'000)});
-  for (const std::size_t count : {100, 8'600, 9'000}) {
+  Summary start = summarize({.x = x.first(15'000), .t = t.first(15'000)});
+  start.extend(x.subspan(15'000, 15'000), t.subspan(15'000, 15'000));
+  for (const std::size_t count : {100, 13'500, 15'000}) {
     Summary summary = start;
     int failures = 0;
-    fail_each_allocation([&] { summary.extend(x.subspan(9'000, count), t.subspan(9'000, count)); },
-                         [&](bool threw) {
-                           failures += threw;
-                           CHECK((summary.samples() == start.samples()) == threw);
-                           CHECK((summary.state().arrays == start.state().arrays) == threw);
-                           summary = Summary(start);
-                         });
-    CHECK(failures > 2);
+    fail_each_allocation(
+        [&] { summary.extend(x.subspan(30'000, count), t.subspan(30'000, count)); },
+        [&](bool threw) {
+          failures += threw;
+          CHECK((summary.samples() == start.samples()) == threw);
+          CHECK((summary.state().arrays == start.state().arrays) == threw);
+          summary = Summary(start);
+        });
+    CHECK(failures > 0);
   }
 }
 

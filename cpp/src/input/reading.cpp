@@ -110,6 +110,16 @@ void check_clock(const Recording& recording) {
   if (t.empty() && recording.x.size > 0) refuse("the step is missing: give dt, or the times t");
   if (t.size() != recording.x.size)
     refuse("t has ", t.size(), " times but x has ", recording.x.size, " samples");
+  // Counted in lanes, and looked for only if there is one.
+  const std::size_t faults = dispatch([t](auto) {
+    std::size_t count = 0;
+    for (std::size_t i = 1; i < t.size(); ++i) {
+      const double step = t[i] - t[i - 1];
+      count += !((step >= shortest_step) & (step <= longest_step));
+    }
+    return count;
+  });
+  if (faults == 0 && t.size() > 1) return;
   for (std::size_t i = 0; i < t.size(); ++i) {
     if (i > 0 && is_step(t[i] - t[i - 1])) continue;
     if (!std::isfinite(t[i])) refuse("t[", i, "] is ", t[i], "; every time must be finite");
