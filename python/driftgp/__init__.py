@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from driftgp._core import __version__
 from driftgp._errors import InputError, ModelWarning
 from driftgp._fitting.single import fit
+from driftgp._inputs.forces import HarmonicBias
 from driftgp._inputs.options import Matern
 from driftgp._pooling.summary import Summary, summarize
 from driftgp._results.answers import Answer, Band, Equilibrium, PassageTime, Well
@@ -28,14 +29,14 @@ if TYPE_CHECKING:
     from driftgp._results.fits import Fits
     from driftgp._results.forms import FormTest, Formula
     from driftgp._results.windows import Trend, Windows
-    from driftgp.files import Recording, read
+    from driftgp.files import Recording, read, read_umbrellas
 else:
     # What one fit of an array does not need is imported on first use.
     _HOMES = {
         **dict.fromkeys(["GroupComparison", "compare"], "_fitting.groups"),
         **dict.fromkeys(["FormTest", "Formula"], "_results.forms"),
         **dict.fromkeys(["Trend", "Windows"], "_results.windows"),
-        **dict.fromkeys(["Recording", "read"], "files"),
+        **dict.fromkeys(["Recording", "read", "read_umbrellas"], "files"),
         **dict.fromkeys(["FieldDiagnosis", "FieldEquilibrium", "FieldFormula"], "_fields.answers"),
         **dict.fromkeys(["FieldSummary", "summarize_field"], "_fields.summary"),
         "FieldFit": "_fields.fit",
@@ -73,6 +74,7 @@ __all__ = [
     "FormTest",
     "Formula",
     "GroupComparison",
+    "HarmonicBias",
     "InputError",
     "Matern",
     "ModelWarning",
@@ -93,6 +95,7 @@ __all__ = [
     "fit_windows",
     "load",
     "read",
+    "read_umbrellas",
     "simulate",
     "summarize",
     "summarize_field",

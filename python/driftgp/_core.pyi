@@ -5,7 +5,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Doubles: TypeAlias = NDArray[np.float64]
-_Recording: TypeAlias = tuple[NDArray[Any], NDArray[np.bool_] | None, float | None, _Doubles | None]
+# The values, their mask, the force, the starts of tracks, dt and t.
+_Recording: TypeAlias = tuple[
+    NDArray[Any],
+    NDArray[np.bool_] | None,
+    NDArray[Any] | None,
+    NDArray[np.intp] | None,
+    float | None,
+    _Doubles | None,
+]
 _Struct: TypeAlias = dict[str, Any]
 _Progress: TypeAlias = Callable[[float], object] | None
 _InstructionSet: TypeAlias = Literal["baseline", "avx2", "avx512"]
@@ -193,6 +201,7 @@ def diagnose_field(fit: FieldFit, tracks: list[_Track], /) -> _Struct: ...
 
 _Saveable: TypeAlias = Fit | Summary | FieldFit | FieldSummary
 
+def granted_processors() -> int: ...
 def to_bytes(native: _Saveable, labels: _Struct, /) -> bytes: ...
 def from_bytes(content: bytes, source: str, /) -> tuple[_Saveable, _Struct]: ...
 def write_whole(path: str, content: bytes, /) -> None: ...

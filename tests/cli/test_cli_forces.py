@@ -8,7 +8,7 @@ import pytest
 from scipy.signal import lfilter
 
 import driftgp
-from driftgp._inputs.forces import HarmonicBias
+from driftgp import HarmonicBias
 from driftgp.cli import main
 
 DT, KT, SPRING = 0.05, 0.5, 4.0  # the spring is in kT

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from driftgp import InputError, ModelWarning
-from driftgp.files import read_umbrellas
+from driftgp import InputError, ModelWarning, read_umbrellas
 
 KT, SPRING = 2.5, 300.0  # per radian squared
 PER_DEGREE = SPRING * math.radians(1) ** 2

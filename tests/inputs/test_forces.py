@@ -10,8 +10,7 @@ import pytest
 import xarray as xr
 
 import driftgp
-from driftgp import InputError, Summary, _core
-from driftgp._inputs.forces import HarmonicBias
+from driftgp import HarmonicBias, InputError, Summary, _core
 from models import MODELS
 
 N = 400

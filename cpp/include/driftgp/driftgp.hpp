@@ -4,9 +4,9 @@
 //   const double a = fit.drift(0.5), b = fit.diffusion(0.5);
 //
 // Errors. Bad input or options throw InputError, whose message names the cause. The only other
-// exceptions are std::bad_alloc and what a callback of yours throws. Data that contradicts the
-// model is no error: the fit is returned, and `Report::warnings` says what is wrong. The library
-// never prints and never exits.
+// exceptions are std::bad_alloc, std::filesystem::filesystem_error from saving or loading, and what
+// a callback of yours throws. Data that contradicts the model is no error: the fit is returned, and
+// `Report::warnings` says what is wrong. The library never prints and never exits.
 //
 // Ownership. Samples, Recording and every span are views: the memory is yours, is only read (or,
 // for an output, filled), and is not used after the call returns. Results own all their data and
@@ -34,4 +34,5 @@
 #include "driftgp/recording.hpp"
 #include "driftgp/report.hpp"
 #include "driftgp/simulate.hpp"
+#include "driftgp/storage.hpp"
 #include "driftgp/summary.hpp"

@@ -13,20 +13,6 @@ from driftgp._inputs.forces import force_for_each
 from driftgp._inputs.options import step_in
 from driftgp._inputs.source import Source, adapt
 
-__all__ = [
-    "Given",
-    "Source",
-    "few_notes",
-    "is_from_file",
-    "is_several",
-    "one_of",
-    "period_of",
-    "prepare",
-    "sources",
-    "step_in",
-    "with_clocks",
-]
-
 _MOST_NOTES = 6
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._inputs.arrays import Doubles, Seed, points, seed_of
-from driftgp._inputs.recordings import prepare, step_in
+from driftgp._inputs.options import step_in
+from driftgp._inputs.recordings import prepare
 from driftgp._results.answers import (
     Answer,
     Band,

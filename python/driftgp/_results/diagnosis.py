@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from driftgp import _core
-from driftgp._inputs.recordings import Source, is_several, one_of, sources, with_clocks
+from driftgp._inputs.arrays import is_several
+from driftgp._inputs.recordings import one_of, sources, with_clocks
+from driftgp._inputs.source import Source
 from driftgp._results.remarks import Remark, Spelling
 from driftgp._results.timestamps import time_at, time_text, with_stamps
 

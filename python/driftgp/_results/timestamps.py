@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from driftgp._inputs.recordings import Source, is_from_file
+from driftgp._inputs.arrays import is_from_file
+from driftgp._inputs.source import Source
 from driftgp._times.stamps import elapsed
 from driftgp._times.units import units_in
 

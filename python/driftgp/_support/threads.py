@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 def thread_count(threads: int | None) -> int:
     """The limit that was given, or else the processors that this process was granted."""
     if threads is None:
-        return int(_core.granted_processors())  # type: ignore[attr-defined, unused-ignore]
+        return _core.granted_processors()
     if isinstance(threads, bool) or not isinstance(threads, numbers.Integral) or threads < 1:
         raise InputError(f"threads must be a positive integer or None, not {threads!r}")
     return int(threads)
