@@ -34,13 +34,15 @@ class GroupComparison:
     """Two groups of fits, set against how their members vary."""
 
     p_value: float
-    """That the groups are alike, allowing for all the aspects tried."""
+    """The p-value of the groups being alike, allowing for all the aspects tried."""
     aspects: dict[str, float]
     """The p-value of each aspect on its own, such as "drift_slope"."""
     x: Doubles
     """Points over the range that the groups share."""
     drift: Contrast
+    """The mean drifts `first` and `second`, and their `difference`, each a `Band` at `x`."""
     diffusion: Contrast
+    """The same for b. A difference is the second less the first."""
     sizes: tuple[int, int]
     """The number of fits in each group."""
 

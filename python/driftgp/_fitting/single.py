@@ -75,7 +75,7 @@ def fit(
         outliers: Whether to "drop" or "keep" isolated values far outside the data's range, and
             the runs of equal values from a frozen sensor.
         time_unit: What to measure dates in, such as "day"; for plain numbers, only their name.
-        threads: None uses every processor. The result is the same for any number.
+        threads: None uses every processor granted. The result is the same for any number.
         progress: None shows a bar for long work in a terminal or notebook, True anywhere and False
             never. A function is called with the finished share of the current stage.
 

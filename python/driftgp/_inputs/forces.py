@@ -38,7 +38,7 @@ class HarmonicBias:
 
     centre: float
     spring: float
-    """In kT per unit of x, squared."""
+    """The stiffness, in kT per unit of x squared."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -56,7 +56,7 @@ class HarmonicBias:
             return offset - period * np.rint(offset / period)
 
     def force(self, x: ArrayLike, period: float | None = None) -> Doubles:
-        """In kT per unit of x."""
+        """The force at x, in kT per unit of x."""
         return -self.spring * self.offset(x, period)
 
 

@@ -25,7 +25,7 @@ class Equilibrium:
     slope_interval: tuple[float, float]
     stable: bool
     probability: float
-    """That the drift has the signs on either side that make this zero real."""
+    """The probability that the drift has the signs on either side that make this zero real."""
     warnings: tuple[str, ...] = ()
 
     def __str__(self) -> str:
@@ -47,7 +47,7 @@ class Well:
     """The share of the time spent between the troughs on either side."""
     mass_interval: tuple[float, float]
     probability: float
-    """That the density is higher here than at both troughs."""
+    """The probability that the density is higher here than at both troughs."""
 
     def __str__(self) -> str:
         return (
@@ -62,7 +62,7 @@ class Answer:
     """A number with its central credible interval."""
 
     value: float
-    """NaN if it is unknown and may be infinite."""
+    """The estimate, or NaN if it is unknown and may be infinite."""
     interval: tuple[float, float]
     warnings: tuple[str, ...] = ()
 

@@ -117,24 +117,27 @@ class Crossings(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis:
-    """A recording, set against a simulation of the fit."""
+    """A recording, set against a simulation of the fit.
+
+    A residual is an increment's distance from its prediction, in predicted standard deviations.
+    """
 
     landscape: Verdict
-    """Of the density, the potential and the weights of the states."""
+    """The verdict on the density, the potential and the weights of the states."""
     time_scale: Verdict
-    """Of rates and passage times."""
+    """The verdict on rates and passage times."""
     forecasts: Verdict
-    """Of the spread of x after a given time."""
+    """The verdict on the spread of x after a given time."""
     findings: tuple[Finding, ...]
-    """Causes come before their symptoms."""
+    """What contradicts the model. Causes come before their symptoms."""
     increments: int
-    """The number examined. A long recording is examined in evenly spread stretches."""
+    """The number of increments examined. Of a long recording, only stretches are."""
     density: Comparison
     """The histogram of x, and the fitted density as the sensor would see it."""
     crossings: tuple[Crossings, ...]
-    """Between levels ever further apart."""
+    """The crossings counted and predicted, between pairs of levels ever further apart."""
     autocorrelation: Comparison
-    """Of the residuals, by lag in samples."""
+    """The autocorrelation of the residuals, by lag in samples."""
     horizons: Comparison
     """The mean squared residual over several samples, relative to that of one step."""
     tails: Comparison

@@ -31,7 +31,7 @@ class Report:
     """How a fit went."""
 
     increments: int
-    """The number used."""
+    """The number of increments used."""
     dropped: int
     """Wild samples that were treated as gaps."""
     converged: bool
@@ -59,16 +59,17 @@ class Fit(Answering, Stored):
 
     @cached_property
     def drift(self) -> Curve:
-        """a(x)."""
+        """The drift a(x). Call it on points."""
         return Curve(self._native.drift())
 
     @cached_property
     def diffusion(self) -> Curve:
-        """b(x) itself, not b² or b²/2."""
+        """The diffusion b(x) itself, not b² or D = b²/2. Call it on points."""
         return Curve(self._native.diffusion())
 
     @property
     def scheme(self) -> Scheme:
+        """The scheme used. The default gives way to "euler" for very fine detail, and warns."""
         return cast("Scheme", self._native.field("scheme"))
 
     @property
@@ -89,7 +90,7 @@ class Fit(Answering, Stored):
 
     @property
     def measurement_noise(self) -> float:
-        """Its standard deviation. Unless given, 0 when within the reach of chance."""
+        """The standard deviation of the sensor's noise, or 0 if too weak to tell from chance."""
         return float(self._native.field("measurement_noise"))
 
     @property
@@ -121,7 +122,7 @@ class Fit(Answering, Stored):
 
     @property
     def period(self) -> float | None:
-        """That of x, where it is an angle or a phase."""
+        """The period of x, where it is an angle or a phase."""
         return cast("float | None", self._native.field("period"))
 
     @property
@@ -149,6 +150,7 @@ class Fit(Answering, Stored):
 
     @cached_property
     def report(self) -> Report:
+        """How the fit went, with its warnings and notes."""
         fields = self._native.field("report")
         notes = (*self._notes, *remarks(fields["notes"]))
         return Report(**fields | {"warnings": remarks(fields["warnings"]), "notes": notes})

@@ -46,6 +46,7 @@ class Forecast:
         return _core.forecast_quantile(self._law, shares).reshape(shares.shape)[()]
 
     def density(self, xs: ArrayLike) -> Doubles:
+        """The probability density of the forecast at `xs`."""
         at = points(xs)
         return _core.forecast_density(self._law, at).reshape(at.shape)[()]
 

@@ -101,11 +101,11 @@ class CurveTest:
     """One curve, set against a form."""
 
     form: str
-    """Its name, or "functions"."""
+    """The name of the form, or "functions"."""
     p_value: float
     """Small if the curve departs from the form."""
     names: tuple[str, ...]
-    """Of the coefficients: "1", "x", "x^2" ...; "factor" and "exponent"; or "f1(x)" ..."""
+    """The coefficients' names: "1", "x", "x^2" ...; "factor" and "exponent"; or "f1(x)" ..."""
     coefficients: Doubles
     intervals: Doubles
     """A row (low, high) for each coefficient. They hold if the form does."""
@@ -126,13 +126,13 @@ class FormTest:
     """The drift, the diffusion or both, each set against a form."""
 
     p_value: float
-    """That all the forms given hold. A small one rejects them; a large one proves nothing."""
+    """The p-value of all the forms. A small one rejects them; a large one proves nothing."""
     drift: CurveTest | None
     diffusion: CurveTest | None
 
     @property
     def coefficients(self) -> Doubles:
-        """Those of the drift, then those of the diffusion."""
+        """The coefficients of the drift, then those of the diffusion."""
         return np.concatenate([each.coefficients for each in self._tested().values()])
 
     @property

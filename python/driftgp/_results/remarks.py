@@ -15,8 +15,9 @@ class Remark(str):
     """A sentence for people, with the same fact for programs."""
 
     code: str
-    """Such as "wild_values". Empty in a fit saved in format version 1."""
+    """A name for the fact, such as "wild_values". Empty in a fit saved in format version 1."""
     values: dict[str, float]
+    """The numbers in the sentence, by name."""
 
     def __new__(
         cls, text: str, code: str = "", values: Mapping[str, float] | None = None

@@ -38,7 +38,7 @@ class Trend:
     value: float
     interval: tuple[float, float]
     p_value: float
-    """Two-sided, against a constant rate."""
+    """The two-sided p-value, against a constant rate."""
 
     def __str__(self) -> str:
         return f"{with_band(self.value, *self.interval)}, p = {self.p_value:.2g}"
