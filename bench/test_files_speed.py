@@ -98,6 +98,20 @@ def test_npy_as_a_command(benchmark, path, tmp_path):
     file.unlink()
 
 
+@pytest.mark.parametrize("way", ["pyarrow", "driftgp simulate"])
+def test_writing_a_simulation(benchmark, path, tmp_path, way):
+    benchmark.group = "writing 10^6 rows, as a command"
+    saved, file = tmp_path / "well.driftgp", tmp_path / "path.csv"
+    driftgp.fit(path, DT).save(saved)
+    command = ["-m", "driftgp", "simulate", saved, "-n", "1000000", "--out", file]
+    if way == "pyarrow":
+        table = f"pa.table({{'t': np.arange(10**6) * {DT}, 'x': np.random.rand(10**6)}})"
+        imports = "import numpy as np, pyarrow as pa, pyarrow.csv"
+        command = ["-c", f"{imports}; pa.csv.write_csv({table}, {str(file)!r})"]
+    benchmark.pedantic(python, command, rounds=3)
+    assert file.read_bytes().count(b"\n") == 10**6 + 1
+
+
 @pytest.mark.parametrize("command", ["-cimport numpy", "-cimport driftgp", "-mdriftgp --help"])
 def test_start(benchmark, command):
     benchmark.group = "starting Python"

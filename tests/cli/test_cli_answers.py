@@ -134,3 +134,12 @@ def test_simulate_writes_the_paths_of_a_saved_fit(run):
     exact = driftgp.load("well.driftgp").simulate(50, DT, seed=4, paths=3)
     np.testing.assert_allclose(table[["x1", "x2", "x3"]].T, exact)
     np.testing.assert_allclose(table["t"], DT * np.arange(50))
+
+
+def test_a_simulated_file_reads_back_exactly(run):
+    fit = driftgp.fit(WELL, DT)
+    fit.save("well.driftgp")
+    assert run("simulate well.driftgp -n 5000 --seed 4 --out path.csv") == (0, "", "")
+    path = driftgp.read("path.csv")
+    np.testing.assert_array_equal(path.x, fit.simulate(5000, DT, seed=4, paths=1)[0])
+    assert (path.name, path.dt) == ("x", pytest.approx(DT))

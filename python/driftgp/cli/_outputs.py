@@ -7,6 +7,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +79,22 @@ def write_table(target: str, columns: Mapping[str, NDArray[Any]]) -> None:
     else:
         with replacing(target) as file:
             file.write(text.encode())
+
+
+def write_numbers(target: str, columns: Mapping[str, NDArray[np.float64]]) -> None:
+    """The same for a long table of finite numbers, which repays the import of Arrow."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    arrays = [  # pa.array would import pandas
+        pa.Array.from_buffers(pa.float64(), len(column), [None, pa.py_buffer(column)])
+        for column in columns.values()
+    ]
+    table = pa.Table.from_arrays(arrays, [*columns])
+    with nullcontext(sys.stdout.buffer) if target == "-" else replacing(target) as file:
+        file.write(f"{','.join(columns)}\n".encode())
+        pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
+        file.flush()
 
 
 def as_text(name: str) -> str:

@@ -31,6 +31,5 @@ def run(
     warnings.simplefilter("always", ModelWarning)  # Paths do not carry their own.
     rows = fit.simulate(samples, step, x0, seed, paths=paths)
     names = [f"x{k + 1}" for k in range(paths)] if paths > 1 else ["x"]
-    _outputs.write_table(
-        out, {"t": step * np.arange(samples), **dict(zip(names, rows, strict=True))}
-    )
+    times = np.arange(samples) / (1 / step)  # 3 / 10 is written 0.3, but 3 * 0.1 is not
+    _outputs.write_numbers(out, {"t": times, **dict(zip(names, rows, strict=True))})
