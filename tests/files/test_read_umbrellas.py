@@ -39,6 +39,32 @@ def test_a_list_names_files_beside_itself():
     assert_matched(read_umbrellas("windows/meta", kT=KT, period=360))
 
 
+@pytest.mark.parametrize(
+    ("heading", "line", "encoding"),
+    [
+        ("file,centre,spring", "{},{},{}", "utf-8-sig"),
+        ("Windows,,\n,,", '"{}","{}","{}"', "utf-8"),
+        ("", "{}, {}, {}", "utf-8"),
+        ("file;centre;spring", "{};{};{}", "utf-8"),
+        ("file centre spring", "{} {}\t{}\t10", "utf-8"),
+        ("", "{}\t{}\t{}", "utf-16"),
+    ],
+)
+def test_a_list_is_read_as_people_save_it(heading, line, encoding):
+    lines = [line.format(file, centre, SPRING) for file, centre in zip(FILES, CENTRES, strict=True)]
+    Path("meta").write_text("\n".join([heading, *lines]), encoding)
+    assert_matched(read_umbrellas("meta", kT=KT, per_radian=True))
+
+
+@pytest.mark.parametrize("line", ['"{}" {} {}', "{}\t{}\t{}", "{};{};{}"])
+def test_names_may_hold_spaces_and_numbers_commas(line):
+    Path("windows").rename("my windows")
+    numbers = [f"{number}".replace(".", ",").replace("-", "−") for number in (*CENTRES, SPRING)]
+    lines = [line.format(f"my {file}", numbers[k], numbers[-1]) for k, file in enumerate(FILES)]
+    Path("meta").write_text("\n".join(lines), "utf-8")
+    assert_matched(read_umbrellas("meta", kT=KT, per_radian=True))
+
+
 def test_bare_centres_find_their_files_in_a_shell_s_order():
     assert sorted(FILES) != FILES
     assert_matched(read_umbrellas("centres", sorted(FILES), kT=KT, per_radian=True))

@@ -146,7 +146,7 @@ def require(module: str, extra: str) -> Any:
 def approximately(cell: str) -> float:
     """A number that only guides a choice, or that a program wrote. NaN for any other cell."""
     try:
-        return float(cell.replace(",", "."))
+        return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         return np.nan
 

@@ -8,7 +8,6 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +16,9 @@ from driftgp._errors import InputError, ModelWarning
 from driftgp._inputs.forces import HarmonicBias
 from driftgp._inputs.recordings import period_of
 from driftgp.files._choice import SeveralColumns
-from driftgp.files._formats import expanded
 from driftgp.files._reader import MEANING_OF_KT, check_positive, read
 from driftgp.files._recording import Recording
-from driftgp.files._table import approximately, blaming_the_file, printable
+from driftgp.files._umbrella_list import files_of, lines_of
 
 # spring × variance is 1 in a window on a flat landscape, and k / (k + F″) on a curved one. Its
 # median over the windows therefore shows a mistake of units, such as the 4.18 from kJ to kcal.
@@ -28,12 +26,6 @@ _USUAL_SPREAD = (0.1, 2.5)
 _IMPOSSIBLE_SPREAD = 30
 _FURTHEST = 25  # kT of bias at the mean of a window, which is 7 of the spring's own deviations
 _RADIAN = math.degrees(1)
-
-
-class Line(NamedTuple):
-    file: str | None
-    centre: float
-    spring: float
 
 
 class Cloud(NamedTuple):
@@ -56,7 +48,8 @@ def read_umbrellas(
 
     Args:
         path: A list with a line for each window: its file, relative to the list, its centre and its
-            spring. Further columns are ignored, and # starts a comment.
+            spring. Spaces, tabs, commas or semicolons part them. A heading and further columns are
+            ignored, and # starts a comment.
         files: The windows, where the lines hold only a centre and a spring. They are taken in this
             order or in that of the numbers in their names, whichever matches the centres.
         kT: The thermal energy, in the unit of the springs' energy. It is 2.494 kJ/mol or
@@ -75,8 +68,8 @@ def read_umbrellas(
     if kT is None:
         raise InputError(f"the springs need `kT=`, {MEANING_OF_KT}")
     check_positive(kT=kT, period=period)
-    lines = _lines_of(path)
-    names = _files_of(lines, files, path)
+    lines = lines_of(path)
+    names = files_of(lines, files, path)
     windows = [_read_window(name, reading) for name in names]
     period = period_of(windows, period) or (360.0 if per_radian else None)
     if per_radian and math.isclose(period or 0, 2 * math.pi, rel_tol=0.01):
@@ -103,55 +96,6 @@ def read_umbrellas(
         warnings.warn("\n".join(doubts), ModelWarning, stacklevel=2)
         windows[0] = replace(windows[0], warnings=(*windows[0].warnings, *doubts))
     return windows
-
-
-def _lines_of(path: str | os.PathLike[str]) -> list[Line]:
-    try:
-        with blaming_the_file():
-            text = expanded(path).read_text("utf-8-sig", "replace")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error.__cause__
-    rows = {
-        number: cells
-        for number, line in enumerate(text.splitlines(), 1)
-        if (cells := re.sub(r"(^|\s)#.*", "", line).split())
-    }
-    if not rows:
-        raise InputError(f"{path}: it lists no windows")
-    folder, first = expanded(path).parent, next(iter(rows.values()))
-    # A file may be named by its centre alone.
-    named = math.isnan(approximately(first[0])) or (
-        len(first) > 2 and (folder / first[0]).is_file()
-    )
-    lines = []
-    for number, cells in rows.items():
-        centre, spring, *_ = *map(approximately, cells[named:]), math.nan, math.nan
-        if not (math.isfinite(centre) and 0 <= spring < math.inf):
-            raise InputError(
-                f"{path}: line {number} must hold {'a file, ' * named}a centre and a spring that "
-                f"is not negative, but is {printable(' '.join(cells), 60)!r}"
-            )
-        lines.append(Line(str(folder / expanded(cells[0])) if named else None, centre, spring))
-    return lines
-
-
-def _files_of(lines: Sequence[Line], files: Any, path: str | os.PathLike[str]) -> list[str]:
-    given = [files] if isinstance(files, str | os.PathLike) else list(files or ())
-    names = [line.file for line in lines if line.file]
-    if names and given:
-        raise InputError(f"{path}: it names its own files; give no others")
-    if not names and len(given) != len(lines):
-        raise InputError(
-            f"{path}: it has {len(lines)} centres and springs but names no files; give a file for "
-            f"each{f', not {len(given)}' * bool(given)}"
-        )
-    names = names or [os.fspath(file) for file in given]
-    seen: set[Path] = set()
-    for name in names:
-        if (found := expanded(name).resolve()) in seen:
-            raise InputError(f"{path}: {name} is given for two windows")
-        seen.add(found)
-    return names
 
 
 def _read_window(file: str, reading: dict[str, Any]) -> Recording:
