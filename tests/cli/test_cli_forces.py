@@ -76,3 +76,14 @@ def test_a_forced_fit_gives_the_free_energy(run, way):
 def test_mistakes_end_in_a_message(run, command, status, words):
     found, _, err = run(command)
     assert (found, words in err) == (status, True)
+
+
+def test_only_a_free_recording_is_scored(run):
+    status, out, err = run(f"fit 0.csv --force f --kT {KT} --score 1.csv")
+    assert (status, "Score" in out) == (1, False)
+    assert "cannot allow for the force" in err
+
+    np.savetxt("free.csv", np.column_stack([DT * np.arange(len(XS[1])), XS[1]]), "%.17g", ",")
+    out = run(f"fit --umbrellas list --kT {KT} -c 2 -t 1 --score free.csv --json")[1]
+    fit = driftgp.fit(XS, DT, force=[HarmonicBias(centre, SPRING) for centre in CENTRES])
+    assert json.loads(out)["score"] == pytest.approx(fit.score(XS[1], DT), abs=1e-3)

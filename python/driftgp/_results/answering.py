@@ -11,7 +11,7 @@ from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._inputs.arrays import Doubles, Seed, points, seed_of
 from driftgp._inputs.options import step_in
-from driftgp._inputs.recordings import prepare
+from driftgp._inputs.recordings import sources
 from driftgp._results.answers import (
     Answer,
     Band,
@@ -241,9 +241,13 @@ class Answering:
 
         Each sample is predicted from those before it by a normal law, with the mean and variance
         that the curves and the sensor imply. Of two fits, the higher score on held-out data wins.
+        The recording must be free of any applied force, as the curves are.
         """
         code = self.missing if missing is None else missing
-        return _core.score(self._native, prepare(x, dt, t, self.time_unit, code).recordings, code)
+        parts = sources(x, dt, t, self.time_unit, code)
+        if any(part.force is not None and np.nan_to_num(part.force).any() for part in parts):
+            raise InputError("a score cannot allow for the force on this recording; use a free one")
+        return _core.score(self._native, [part.recording for part in parts], code)
 
     def simulate(
         self,

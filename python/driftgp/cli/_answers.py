@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from driftgp._errors import InputError
@@ -70,7 +70,10 @@ class _Asker:
         self.add("forecast", facts | {"quantiles": quantiles}, repr(law))
 
     def score(self, file: str) -> None:
-        score = self.fit.score(_reading.read_timed(file, self.settings, self.threads, False))
+        settings = self.settings
+        if settings.windows:  # --kT was for their springs.
+            settings = replace(settings, reading=settings.reading | {"kT": None})
+        score = self.fit.score(_reading.read_timed(file, settings, self.threads, False))
         self.add("score", score, f"Score on {source_name(file)}: {score:.4f}")
 
     def number(self, name: str, answer: Answer, detail: str = "") -> None:
