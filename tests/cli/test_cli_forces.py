@@ -87,3 +87,11 @@ def test_only_a_free_recording_is_scored(run):
     out = run(f"fit --umbrellas list --kT {KT} -c 2 -t 1 --score free.csv --json")[1]
     fit = driftgp.fit(XS, DT, force=[HarmonicBias(centre, SPRING) for centre in CENTRES])
     assert json.loads(out)["score"] == pytest.approx(fit.score(XS[1], DT), abs=1e-3)
+
+
+def test_features_and_compare_take_the_force_out(run):
+    fits = driftgp.fit_many(XS, DT, force=[HarmonicBias(centre, SPRING) for centre in CENTRES])
+    table = json.loads(run(f"features 0.csv 1.csv 2.csv --force f --kT {KT} --json")[1])
+    np.testing.assert_allclose(table["restoring_rate"], fits.table()["restoring_rate"], atol=1e-3)
+    found = json.loads(run(f"compare 0.csv 1.csv --force f --kT {KT} --json")[1])
+    assert found["p_value"] == pytest.approx(driftgp.compare(fits[0], fits[1]).p_value, abs=1e-3)

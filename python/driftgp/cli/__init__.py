@@ -168,6 +168,7 @@ def field(
 @driftgp.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @_options.reading
+@_options.force
 @_options.model
 @_options.diffusivity
 @_options.outputs("a row for each recording", picture=False)
@@ -190,6 +191,7 @@ def features(files: tuple[str, ...], **options: Any) -> int:
 @click.argument("first")
 @click.argument("second")
 @_options.reading
+@_options.force
 @_options.model
 @_options.outputs("the mean curves and their differences")
 def compare(first: str, second: str, **options: Any) -> int:
