@@ -193,3 +193,11 @@ def test_several_columns_share_one_clock():
 def test_one_line_that_could_be_a_number_does_not_decide_the_delimiter(total):
     with pytest.warns(ModelWarning, match="want of a time: 1"):
         np.testing.assert_array_equal(read(table(below=f"{total}\n")).x, X)
+
+
+@pytest.mark.parametrize("stride", [1, 1000])
+def test_a_step_that_may_be_that_of_a_simulation_is_noted(stride):
+    text = "#step z\n" + "".join(f"{k * stride} {np.sin(k):.3f}\n" for k in range(50))
+    by_row = driftgp.read(io.StringIO(text), "z", dt=0.5)
+    assert (by_row.dt, any("`time=`" in note for note in by_row.notes)) == (0.5, stride > 1)
+    assert driftgp.read(io.StringIO(text), "z", time="step", dt=0.5).dt == 0.5 * stride

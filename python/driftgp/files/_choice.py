@@ -243,5 +243,11 @@ def _check_rows_in_order(table: Table, choice: Choice, free: list[int], dt: floa
                 table.refuse(f"{unknown}; give `dt=` or `rate=` to take the rows in order")
             table.notes.append(f"The rows were taken in order, as {unknown}.")
     others = [k for k in free if columns[k].kind == "number" and k not in choice.values]
+    for k in others if dt else ():
+        if _headings.skips_steps(columns[k]):
+            table.notes.append(
+                f"The given step was taken to lie between rows. If it is one count of "
+                f"{table.label(k)}, name that column with `time=`."
+            )
     if others and not has_step and not choice.tracks:
         table.refuse("choose the times with `time=`, or give `dt=` or `rate=`", SeveralColumns)

@@ -19,6 +19,7 @@ _NO_UNIT = re.compile(r"utc|gmt|local|unix|epoch|posix|ce|ad|decimal|(cal )?(bp|
 _BEFORE_PRESENT = re.compile(r"(?<![a-z])([km]?a|[km]?yrs?)?(bp|b2k|before present)(?![a-z])")
 _NUMBERED = r"(?:[ _.]?(?:id|no\.?|nr|n°|#|number|index))?"
 _FRAME = re.compile(rf"(?:frames?|slice){_NUMBERED}")
+_STEP = re.compile(rf"(?:time[ _]?)?steps?{_NUMBERED}")
 _TRACK = re.compile(
     rf"(?:particle|track|trajectory|traj|trial|run|replicate|walker|cell){_NUMBERED}"
 )
@@ -62,6 +63,11 @@ def counts_ticks(column: Column) -> bool:
         return False
     by_one = 1 in np.abs(np.diff(column.numbers()))
     return by_one or not (is_time_name(column) or is_age(column) or not column.names)
+
+
+def skips_steps(column: Column) -> bool:
+    """Whether it numbers the steps of a simulation, of which only some were saved."""
+    return is_named(column, _STEP) and bool(np.any(np.diff(column.numbers()[:2]) > 1))
 
 
 def counts_days(column: Column) -> bool:
