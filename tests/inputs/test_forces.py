@@ -178,3 +178,11 @@ def test_the_shared_options_agree_with_those_of_fit(function):
     keywords = {name for name, each in shared.items() if each.kind is each.KEYWORD_ONLY}
     assert function is driftgp.summarize or keywords <= own.keys()
     assert all(own[name] == shared[name] for name in keywords & own.keys())
+
+
+def test_a_function_or_many_centres_are_told_the_remedy():
+    x = np.sin(np.arange(100.0))
+    with pytest.raises(InputError, match=r"as force\(x\)"):
+        driftgp.fit(x, 0.1, force=np.negative)
+    with pytest.raises(InputError, match="a bias for each window"):
+        HarmonicBias(x, 1.0)

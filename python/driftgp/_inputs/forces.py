@@ -43,7 +43,10 @@ class HarmonicBias:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if not (isinstance(value, Real) and math.isfinite(value)):
-                raise InputError(f"the {name} of a bias must be a finite number, not {value!r:.60}")
+                hint = "" if is_single_value(value) else "; make a bias for each window"
+                raise InputError(
+                    f"the {name} of a bias must be a finite number, not {value!r:.60}{hint}"
+                )
 
     def offset(self, x: ArrayLike, period: float | None = None) -> Doubles:
         """x - centre."""
@@ -100,6 +103,8 @@ def force_on(x: Any, values: NDArray[Any], force: Any, period: float | None) -> 
         return None
     if isinstance(force, HarmonicBias):
         return force.force(values, period)
+    if callable(force):
+        raise InputError("force cannot be a function; pass its value at each sample, as force(x)")
     if is_from_file(force):
         raise InputError(f"force cannot be read apart from x; {_FROM_ITS_TABLE}")
     if (own := _labels(force)) is not None and (wanted := _labels(x)) is not None:
