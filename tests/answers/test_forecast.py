@@ -1,5 +1,6 @@
 """Forecasts, scores and many paths, against transition laws known in closed form."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -201,3 +202,8 @@ def test_a_path_depends_on_its_seed_and_row_alone(dt):
 def test_reflection_at_an_open_end_is_not_silent(paths):
     with pytest.warns(ModelWarning, match="reflected just outside"):
         known_fit(WALK, (-2, 2)).simulate(5000, 0.1, seed=0, paths=paths)
+
+
+def test_a_forecast_can_be_sent_to_another_process():
+    forecast = driftgp.fit(MODELS["ou"].simulate(2000, 0.1), 0.1).forecast(0.5, 1.0)
+    assert pickle.loads(pickle.dumps(forecast)).quantile(0.9) == forecast.quantile(0.9)

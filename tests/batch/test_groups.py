@@ -104,3 +104,8 @@ def test_groups_that_cannot_be_compared_are_refused(population):
     ):
         with pytest.raises(InputError, match=cause):
             compare(*groups)
+
+
+def test_a_slice_of_fits_has_their_table():
+    fits = driftgp.fit_many([MODELS["ou"].simulate(500, 0.1, seed=k) for k in range(3)], 0.1)
+    np.testing.assert_array_equal(fits[1:].table()["diffusion"], fits.table()["diffusion"][1:])

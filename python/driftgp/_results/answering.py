@@ -230,7 +230,7 @@ class Answering:
         It is averaged over `draws` of the curves. A ModelWarning says if it runs beyond the data.
         """
         time, band = self._duration(horizon, "horizon"), uncertainty(0.95, draws, seed)
-        forecast = Forecast(self._native, x0, time, band, threads, self.time_unit)
+        forecast = Forecast(self, x0, time, band, threads)
         warn(forecast.warnings)
         return forecast
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 
@@ -22,6 +22,15 @@ INDICATOR_COLUMNS = tuple(column for name in INDICATORS for column in band_names
 class Fits(list[Fit | InputError]):
     """The fit of each recording, or its `InputError`."""
 
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Fit | InputError: ...
+    @overload
+    def __getitem__(self, index: slice) -> Fits: ...
+    def __getitem__(self, index: SupportsIndex | slice) -> Fit | InputError | Fits:
+        if isinstance(index, slice):
+            return Fits(super().__getitem__(index))
+        return super().__getitem__(index)
+
     def table(self, level: float = 0.95, *, diffusivity: bool = False) -> dict[str, NDArray[Any]]:
         """A row of features for each recording, as columns; NaN where it has no fit.
 
@@ -37,10 +46,8 @@ class Fits(list[Fit | InputError]):
                 found = _core.features(fit._native, level)
                 bands = (end for name in INDICATORS for end in found[name].values())
                 facts = fit.report.increments, fit.lag, fit.measurement_noise
-                rows[index], doubtful[index] = (
-                    (*facts, found["mean"], *bands),
-                    bool(fit.report.warnings),
-                )
+                rows[index] = *facts, found["mean"], *bands
+                doubtful[index] = bool(fit.report.warnings)
         columns = dict(zip(names, rows.T, strict=True))
         if diffusivity:
             columns |= diffusivity_columns(columns)

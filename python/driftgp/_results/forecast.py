@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
 
+    from driftgp._results.answering import Answering
+
 
 class Forecast:
     """The law of x a time `horizon` after it was `x0`, the curves' uncertainty included.
@@ -27,15 +29,14 @@ class Forecast:
 
     def __init__(
         self,
-        fit: _core.Fit,
+        fit: Answering,
         x0: float,
         horizon: Any,
         draws: dict[str, Any],
         threads: int | None,
-        time_unit: str | None,
     ) -> None:
-        self._law = _core.forecast(fit, x0, horizon, draws, threads)
-        self._fit, self._draws, self._threads, self._unit = fit, draws, threads, time_unit
+        self._law = _core.forecast(fit._native, x0, horizon, draws, threads)
+        self._fit, self._draws, self._threads = fit, draws, threads
         self.x0, self.horizon = float(x0), float(horizon)
         self.mean, self.std = self._law["mean"], self._law["std"]
         self.warnings = tuple(self._law["warnings"])
@@ -55,9 +56,10 @@ class Forecast:
         from driftgp._results.plotting import plot_forecast
 
         def earlier(time: float) -> Forecast:
-            return Forecast(self._fit, self.x0, time, self._draws, self._threads, self._unit)
+            return Forecast(self._fit, self.x0, time, self._draws, self._threads)
 
-        return plot_forecast(self, earlier, self._fit.field("period"), self._unit, axes, label)
+        period = self._fit._native.field("period")
+        return plot_forecast(self, earlier, period, self._fit.time_unit, axes, label)
 
     def __repr__(self) -> str:
         median, low, high = self.quantile([0.5, 0.05, 0.95])
