@@ -100,3 +100,12 @@ def test_the_diffusion_coefficient_is_drawn_and_tabled_on_request():
         table = result.to_frame(diffusivity=True)
         assert "diffusivity" not in result.table()
         np.testing.assert_allclose(table["diffusivity_high"], table["diffusion_high"] ** 2 / 2)
+
+
+def test_a_long_axis_title_stays_in_the_picture():
+    figure = Figure(figsize=(11.4, 3.1), layout="constrained")
+    driftgp.fit(X, 0.1, time_unit="millisecond").plot(figure.subplots(1, 3), diffusivity=True)
+    figure.draw_without_rendering()
+    title = figure.axes[1].yaxis.label
+    assert "millisecond" in title.get_text()
+    assert title.get_window_extent().y1 < figure.bbox.y1

@@ -30,6 +30,7 @@ _TITLES = {
     "diffusivity": ("diffusion coefficient D", ""),
     "restoring_rate": ("restoring rate", ""),
 }
+_LONGEST_TITLE = 32  # characters that fit beside a panel
 _FEWEST_IN_A_BIN = 10
 _FAN_LEVELS, _FAN_TIMES = (0.95, 0.8, 0.5), 20
 
@@ -51,7 +52,10 @@ def panels(axes: Panels | None, rows: int, columns: int) -> Panels:
 
 def axis_title(name: str, time_unit: str | None) -> str:
     title, power = _TITLES[name]
-    return f"{title} (per {power}{time_unit})" if time_unit else title
+    if not time_unit:
+        return title
+    whole = f"{title} (per {power}{time_unit})"
+    return whole if len(whole) <= _LONGEST_TITLE else whole.replace(" (", "\n(", 1)
 
 
 def plot_fit(
@@ -174,5 +178,5 @@ def plot_forecast(
     panel.plot(times, fan[0], color="0.1", label="median")
     panel.set_xlabel("time ahead" + (f" ({unit})" if unit else ""), parse_math=False)
     panel.set_ylabel(label, parse_math=False)
-    panel.legend(fontsize="small", frameon=False)
+    panel.legend(fontsize="small")  # on white, since the fan may fill the panel
     return panel
