@@ -19,16 +19,16 @@ PAGE = Path(__file__).parents[1] / "docs" / "real-recordings.md"
 MARKER = "<!-- python bench/real_recordings.py --save writes everything below. -->"
 HEADER = (
     "Recording",
+    "Landscape",
+    "Time scale",
+    "Forecasts",
+    "Findings",
     "Increments",
     "Lag",
     "Sensor",
     "Stable states",
     "Restoring rate",
     "b",
-    "Landscape",
-    "Time scale",
-    "Forecasts",
-    "Findings",
 )
 
 
@@ -120,13 +120,13 @@ def row(title: str, fit: driftgp.Fit, diagnosis: driftgp.Diagnosis) -> list[str]
     kinds = dict.fromkeys(finding.kind for finding in diagnosis.findings)
     return [
         title,
+        *map(trust, verdicts),
+        ", ".join(kinds) or "none",
         f"{fit.report.increments:,}",
         str(fit.lag),
         sensor(fit),
         ", ".join(states) or "none",
         *bands,
-        *map(trust, verdicts),
-        ", ".join(kinds) or "none",
     ]
 
 

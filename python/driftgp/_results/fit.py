@@ -54,7 +54,9 @@ class Fit(Answering, Stored):
     ) -> None:
         self._native = native
         self.time_unit = time_unit
+        """The drift is per this unit of time, and b per its square root. None if it has no name."""
         self.missing = None if missing is None else float(missing)
+        """The value that marked a gap."""
         self._notes = notes
 
     @cached_property
