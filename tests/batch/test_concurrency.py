@@ -103,6 +103,7 @@ def test_threads_extend_and_fit_one_summary():
     assert summary.samples == len(X) + sum(sizes) == max(seen) + 1
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_fork_during_extend_leaves_the_child_a_whole_summary():
     summary = driftgp.summarize(X, 0.25)
