@@ -215,6 +215,25 @@ def test_windows_in_time_each_take_their_own_force(pull):
         assert fit.diffusion(middle) ** 2 / 2 == pytest.approx(WELLS.diffusivity(middle), rel=0.08)
 
 
+def test_an_empty_chunk_with_a_force_leaves_a_summary_as_it_was(pull):
+    x = pull[0]
+    touched, plain = driftgp.summarize(x, DT), driftgp.summarize(x, DT)
+    touched.extend(x[:0], force=1.0)
+    for summary in (touched, plain):
+        summary.extend(x)
+    assert pickle.dumps(touched) == pickle.dumps(plain)
+
+
+def test_an_angle_whose_turns_overflow_counts_as_any_other_wild_one():
+    xs, forces = RING.record(RING_UMBRELLAS, np.arange(3000) * DT, seed=0)
+    xs, forces = [x / 8 for x in xs], [8 * force for force in forces]
+    fits = []
+    for wild in (1e37, -np.finfo(float).max):
+        xs[0][10] = wild
+        fits.append(driftgp.fit(driftgp.summarize(xs, DT, force=forces, period=RING.period / 8)))
+    assert fits[1].diffusion(XS) == pytest.approx(fits[0].diffusion(XS), rel=1e-3)
+
+
 def test_bad_forces_are_refused(pull):
     x, force = pull
     with pytest.raises(driftgp.InputError, match="force at sample 7 is inf"):

@@ -1,9 +1,11 @@
 #include "summary/forces.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "summary/excerpt.hpp"
+#include "summary/probe.hpp"
 #include "support/interval.hpp"
 #include "support/parallel.hpp"
 
@@ -12,6 +14,8 @@ namespace {
 
 constexpr std::size_t block_length = 1 << 16, blocks_at_once = 16;
 constexpr std::int64_t per_move = Forces::bins_per_move;
+/// The index of a bin has about this many bits at most, so that a double holds it exactly.
+constexpr int index_bits = 40;
 
 /// Widens the bins until they hold the indices [low, high] of the present ones.
 void cover(Forces& forces, std::int64_t low, std::int64_t high) {
@@ -40,9 +44,9 @@ void add_tables(auto& tables, const Forces& to, const auto& others, const Forces
 }
 
 /// The samples of one block with their neighbours. Lengths are in periods, if there is one.
-class Block {
+class ForcedBlock {
  public:
-  Block(const Source& source, std::size_t first, std::size_t last)
+  ForcedBlock(const Source& source, std::size_t first, std::size_t last)
       : source_(source),
         offset_(first - std::min(first, reach(source.sampling))),
         size_(std::min(source.recording.x.size, last + reach(source.sampling)) - offset_),
@@ -57,8 +61,7 @@ class Block {
 
   Forces pool() {
     if (range_.low > range_.high) return {};
-    // The finest bins whose indices are exact.
-    forces_.exponent = std::ilogb(std::max({-range_.low, range_.high, least_spread})) - 40;
+    forces_.exponent = std::ilogb(std::max({-range_.low, range_.high, least_spread})) - index_bits;
     const auto index = [&](double x) {
       return static_cast<std::int64_t>(std::floor(std::ldexp(x, -forces_.exponent)));
     };
@@ -80,7 +83,8 @@ class Block {
     for (std::size_t k = 0, run = 0; k < size_; ++k) {
       if (std::isinf(x[k])) refuse_infinite(offset_ + k);
       since_gap_[k] = run = std::isnan(x[k]) ? 0 : run + 1;
-      force_[k] = force[k] * unit, path_[k] = periodic_ ? x[k] / unit : x[k];
+      const double value = std::clamp(x[k], -largest_value, largest_value);
+      force_[k] = force[k] * unit, path_[k] = periodic_ ? value / unit : value;
       if (periodic_ && run > 1) path_[k] -= std::nearbyint(path_[k] - path_[k - 1]);
       if (run > 0) range_ = hull(range_, {path_[k], path_[k]});
     }
@@ -214,7 +218,7 @@ Forces pool_forces(const Source& source, std::size_t first, std::size_t last,
     const std::size_t size = std::min(last - first, blocks_at_once * block_length);
     std::vector<Forces> parts((size + block_length - 1) / block_length);
     parallel_ranges(size, block_length, stage_of(execution, 1, 1, 1), [&](auto from, auto to) {
-      parts[from / block_length] = Block(source, first + from, first + to).pool();
+      parts[from / block_length] = ForcedBlock(source, first + from, first + to).pool();
     });
     for (const Forces& part : parts) add_forces(forces, part);
   }

@@ -157,11 +157,12 @@ Recording view(const Stretch& stretch, std::optional<double> dt) {
 
 void append(Stretch& stretch, const Recording& recording, std::optional<double> missing,
             std::size_t first, std::size_t count) {
+  if (count == 0) return;  // An empty chunk may have a force where the stretch has none.
   stretch.x.resize(stretch.x.size() + count);
   double* added = stretch.x.data() + stretch.x.size() - count;
   const double* x = read_values(recording.x, first, count, missing, added);
   if (x != added) std::copy_n(x, count, added);
-  if (count > 0 && std::isnan(strict_range(added, count).low)) {
+  if (std::isnan(strict_range(added, count).low)) {
     for (std::size_t i = 0; i < count; ++i)
       if (std::isinf(added[i])) refuse_infinite(first + i);
   }
