@@ -307,6 +307,26 @@ def test_inconsistent_ends_of_a_summary_are_refused(tmp_path, change):
         driftgp.load(path)
 
 
+def test_sums_under_a_force_that_hold_no_increment_are_refused(tmp_path):
+    x = np.tile(SERIES, 1 + 20_000 // len(SERIES))
+    driftgp.summarize(x, 0.01, force=np.cos(np.arange(len(x)))).save(tmp_path / "summary")
+    _, header, arrays = parts_of(tmp_path / "summary")
+    numbers, places = np.frombuffer(arrays, "<f8").copy(), header["state"]["arrays"]
+
+    def array(name):
+        first, count = places[name]["$array"]
+        return numbers[first : first + count]
+
+    # A table is its lag and its octave, then nine sums for every fourth bin.
+    array("force_moves").reshape(-1, 2 + 9 * int(array("force_bins")[2]) // 4)[:, 2:] = 0
+    array("head_x")[:] = array("tail_x")[:] = np.nan
+    (tmp_path / "empty").write_bytes(
+        sealed(json.dumps(header).encode() + b"\n" + numbers.tobytes())
+    )
+    with pytest.raises(InputError, match="damaged"):
+        driftgp.fit(driftgp.load(tmp_path / "empty"))
+
+
 def test_a_small_file_cannot_fill_the_memory_or_the_stack(saved, tmp_path):
     everything = len(parts_of(saved)[2]) // 8
     for place in ([0, 2**61], [2**64 - 1, 2], [everything, 1], [0, everything]):

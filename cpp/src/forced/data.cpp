@@ -10,6 +10,8 @@ namespace {
 
 /// A pause shows no more of the landscape than a step of this many median ones.
 constexpr double longest_stay = 8;
+/// Samples that spread over less than this share of their bin are tied, and show no slope of F.
+constexpr double least_spread_in_bin = 1e-6;
 
 }  // namespace
 
@@ -50,21 +52,18 @@ ForcedData::ForcedData(const Forces& forces, const Scaled& scaled) {
   };
 
   const double quantum = scaled.readings.instrument.quantum;
-  const int shortest_lag = forces.moves.begin()->first.lag;
+  const int shortest_lag = static_cast<int>(scaled.path.lag);
   const double median_step = scaled.duration / shortest_lag;
   const auto weight_of = [&](int octave) {
     return std::min(longest_stay * median_step / std::ldexp(1, octave), 1.0);
   };
   std::vector<Moves> shortest(forces.size / Forces::bins_per_move);
-  double travel = 0, time = 0;
+  double time = 0;
   for (const auto& [kind, table] : forces.moves) {
-    for (std::size_t i = 0; i < table.size(); ++i) {
-      if (table[i].count == 0) continue;
-      const double weight = weight_of(kind.octave);
-      if (kind.lag == shortest_lag) {
-        shortest[i].add(table[i], 0);
-        time += weight * table[i].time, step += weight * weight * table[i].time_squared / kind.lag;
-      }
+    const double weight = weight_of(kind.octave);
+    for (std::size_t i = 0; kind.lag == shortest_lag && i < table.size(); ++i) {
+      shortest[i].add(table[i], 0);
+      time += weight * table[i].time, step += weight * weight * table[i].time_squared / kind.lag;
     }
     for (std::size_t i = 0, next = 0; i < table.size(); i = next) {
       // Between rounded values, the midpoints of odd and of even increments must share a row.
@@ -92,6 +91,7 @@ ForcedData::ForcedData(const Forces& forces, const Scaled& scaled) {
   for (const auto& [octave, table] : forces.visits)
     for (std::size_t i = 0; i < table.size(); ++i) visits[i].add(table[i], 0, weight_of(octave));
   double beyond = 0;  // The net count of steps that have ended in a higher bin.
+  double travel = 0;
   for (std::size_t i = visits.size(); i-- > 0;) {
     const Visits& sum = visits[i];
     const double distance = beyond * bin_width + sum.net_d * unit;
@@ -100,8 +100,9 @@ ForcedData::ForcedData(const Forces& forces, const Scaled& scaled) {
     if (sum.time == 0) continue;
     const double mean = sum.d / sum.time, force = sum.f / sum.time;
     const double spread = std::sqrt(std::max(sum.dd / sum.time - mean * mean, 0.0));
-    const double tilt =
-        spread * unit > 1e-6 * bin_width ? (sum.fd / sum.time - force * mean) / spread : 0;
+    const double tilt = spread * unit > least_spread_in_bin * bin_width
+                            ? (sum.fd / sum.time - force * mean) / spread
+                            : 0;
     const double variance = std::max(sum.ff / sum.time - force * force - tilt * tilt, 0.0);
     const Moves& moves = shortest[i / Forces::bins_per_move];
     for (const double side : {-1, 1})

@@ -17,6 +17,11 @@ constexpr double widening_doubt = 0.5;
 /// What the variance of an increment may be off by, as shares: of the square of what one step
 /// forgets, of the sensor's part, and of the square of the part that is flow.
 constexpr double coarse_error = 0.01, sensor_error = 0.05, flow_error = 0.3;
+/// The equation with h = F fails clearly once it misses by the sum of: a share of the force's own
+/// variance, a share of its stiffness for what the model leaves out, and some standard deviations.
+constexpr double tolerable_force_error = 0.2, stiffness_error = 0.05, clear_deviations = 4;
+/// A force that varies at each x by less than this share of the miss cannot be its cause.
+constexpr double least_contrast = 1e-3;
 
 /// Takes a matrix over the entries of two splines to one over their values.
 RowMatrix on_values(const Mesh& mesh, const RowMatrix& matrix) {
@@ -176,8 +181,8 @@ double force_factor(const ForcedData& data, const Mesh& mesh, const Iterate& ite
     miss += stay.time * (square + stay.force * at.of(phi) - stay.stiffness);
     contrast += stay.time * stay.force_variance;
     variance += stay.time * square * (2 / d + 2 * data.step * std::abs(stiffness));
-    inexact +=
-        stay.time * std::abs(stay.stiffness) * (0.05 + std::abs(stiffness * iterate.sensor.at(d)));
+    inexact += stay.time * std::abs(stay.stiffness) *
+               (stiffness_error + std::abs(stiffness * iterate.sensor.at(d)));
   }
   const auto& [lag, strides] = *data.strides.begin();
   for (const Stride& stride : strides) {
@@ -185,8 +190,9 @@ double force_factor(const ForcedData& data, const Mesh& mesh, const Iterate& ite
     miss -= 2 * work / std::exp(SplinePoint(mesh, stride.x).of(beta));
   }
   // With c times the true force, the miss is (1 - 1/c) Σ Var(F | x).
-  const bool clear = std::abs(miss) > 0.2 * contrast + inexact + 4 * std::sqrt(variance);
-  return clear && contrast > 1e-3 * std::abs(miss) ? contrast / (contrast - miss) : 1;
+  const bool clear = std::abs(miss) > tolerable_force_error * contrast + inexact +
+                                          clear_deviations * std::sqrt(variance);
+  return clear && contrast > least_contrast * std::abs(miss) ? contrast / (contrast - miss) : 1;
 }
 
 Squares::Squares(std::span<const Stride> strides, int lag, const Mesh& mesh, const Iterate& iterate,

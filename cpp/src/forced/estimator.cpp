@@ -7,13 +7,16 @@
 #include "scalar/search.hpp"
 #include "scalar/units.hpp"
 #include "scalar/walls.hpp"
+#include "summary/state_check.hpp"
 #include "support/message.hpp"
 #include "wording/remark.hpp"
 
 namespace driftgp::detail {
 namespace {
 
-constexpr int first_resolution = 32;
+constexpr int first_resolution = 32, coarsest_resolution = 6;
+/// Test functions that are finer than the rounding would see only its lattice.
+constexpr double knots_per_quantum = 0.3;
 /// A mesh is refined once the landscape has this many effective parameters for each knot.
 constexpr double crowded_share = 0.55;
 /// With less memory left than this after a step, slow motion that the model lacks may be all of it.
@@ -22,6 +25,8 @@ constexpr double least_memory = 0.14;
 constexpr double tolerable_inexactness = 0.1;
 /// Of log b², where the increments give it only a lower bound.
 constexpr double unbounded_spread = 1;
+/// Unless given, the sensor is reported only beyond this many of its standard deviations.
+constexpr double clear_sensor = 3;
 
 /// The finest mesh that the landscape asks for and the bins can fill.
 std::pair<Mesh, ForcedSolution> search_forced(const ForcedData& data, const Problem& problem,
@@ -33,9 +38,8 @@ std::pair<Mesh, ForcedSolution> search_forced(const ForcedData& data, const Prob
   const auto is_resolved = [&](const Mesh& mesh) {
     return gaps_between(mesh.knots, {.period = 2}).minCoeff() > data.bin_width;
   };
-  // Test functions that are finer than the rounding would see only its lattice.
-  const int finest =
-      std::clamp<double>(0.3 / scaled.readings.instrument.quantum, 6, finest_resolution);
+  const int finest = std::clamp<double>(knots_per_quantum / scaled.readings.instrument.quantum,
+                                        coarsest_resolution, finest_resolution);
   Mesh mesh(frame, scaled.readings, std::min(first_resolution, finest));
   if (!is_resolved(mesh))
     refuse("the samples crowd into too small a part of the range of x for a fit under a force; ",
@@ -49,6 +53,14 @@ std::pair<Mesh, ForcedSolution> search_forced(const ForcedData& data, const Prob
     if (!is_resolved(finer)) return {std::move(mesh), std::move(found)};
     mesh = std::move(finer);
   }
+}
+
+/// Falls smoothly from 1 to 0 as the memory that a step keeps exceeds both `least_memory` and twice
+/// the error 1 / √count of a correlation. At 1 the increments give D only a lower bound.
+double how_unbounded(double forgotten, double count) {
+  constexpr int steepness = 8;
+  const double memory = std::max(1 - forgotten, 0.0);
+  return std::exp(-std::pow(memory / std::hypot(least_memory, 2 / std::sqrt(count)), steepness));
 }
 
 /// Raises a and b² together by their doubt, so that the band starts near where it did.
@@ -90,6 +102,7 @@ Fit fit_forced(const Pooled& pooled, const Options& given, const Execution& exec
     refuse("x piles up on its lowest or highest value, as at the limit of a sensor, and a force ",
            "cannot be allowed for there; mark those samples as gaps");
   const ForcedData data(pooled.forces, scaled);
+  require_sound(!data.strides.empty() && data.strides.begin()->first == pooled.lag);
   const Neighbours neighbours(scaled.readings);
   const Noise perfect(neighbours, neighbours, 0, {0, 0});
   const Problem problem{scaled, neighbours, perfect, scale_options(given, scaled)};
@@ -101,9 +114,7 @@ Fit fit_forced(const Pooled& pooled, const Options& given, const Execution& exec
         "no drift and diffusion could be fitted to these samples; check that the force is in kT ",
         "per unit of x, and that each value belongs to its sample");
 
-  const double memory = std::max(1 - found.forgotten, 0.0);
-  const double unbounded = std::exp(
-      -std::pow(memory / std::hypot(least_memory, 2 / std::sqrt(scaled.readings.count)), 8));
+  const double unbounded = how_unbounded(found.forgotten, scaled.readings.count);
   const auto warning = doubt(found, unbounded, given);
   open_upwards(solution, unbounded * unbounded_spread, given);
   doubt_time_scale(solution, found.lags.spread, given);
@@ -111,11 +122,10 @@ Fit fit_forced(const Pooled& pooled, const Options& given, const Execution& exec
   Fit fit = unscale(solution, problem, mesh);
   fit.forced = true;
   fit.lag = found.lags.steps[found.lags.chosen].lag;
-  // Unless given, the sensor is reported only where it is beyond the reach of chance.
   const double b = fit.diffusion(scaled.support.low + scaled.length * scaled.readings.median());
   const double diffusivity = std::pow(b / scaled.length, 2) * scaled.duration / 2;
   const Sensor& sensor = found.sensor;
-  const bool shows = std::abs(sensor.at(diffusivity)) > 3 * sensor.error;
+  const bool shows = std::abs(sensor.at(diffusivity)) > clear_sensor * sensor.error;
   fit.measurement_noise =
       given.measurement_noise.value_or(shows * scaled.length * std::sqrt(sensor.noise));
   fit.exposure = shows * std::min(3 * sensor.memory / data.step, 1.0);

@@ -7,6 +7,11 @@ namespace {
 
 constexpr double fewest_increments = 50;
 constexpr int most_rounds = 6;
+/// Newton's method ends with a step that changes D by less than the first share. No step before it
+/// multiplies D by more than the others allow, since the equations are linear only nearby.
+constexpr double last_rise = 0.1, least_factor = 0.3, greatest_factor = 3;
+/// Neither noise nor blur can be all of an increment's variance.
+constexpr double greatest_sensor_share = 0.98;
 /// A lag shows the dynamics while twice that lag keeps this share of the memory that one step does.
 constexpr double least_memory = 0.5;
 /// The errors of the model have one sign over many rows, so two lags may differ by this many of
@@ -52,22 +57,23 @@ struct Agreement {
         memory = 1 - one.unremembered, longer_memory = 1 - two.unremembered, count = two.count;
       }
       variance = before + change, error = its_error;
-      found_error = level * std::abs(rise_error);
+      root_error = level * std::abs(rise_error);
       // A step that is lost in its own error would only lead to where the equations are flat.
-      const bool is_last = std::abs(rise) < std::max(0.1, std::abs(rise_error));
-      const double factor = is_last ? 1 + rise : std::clamp(1 + rise, 0.3, 3.0);
-      found = level * factor;
+      const bool is_last = std::abs(rise) < std::max(last_rise, std::abs(rise_error));
+      const double factor =
+          is_last ? 1 + rise : std::clamp(1 + rise, least_factor, greatest_factor);
+      root = level * factor;
       if (is_last) return;
-      level = found;
+      level = root;
       iterate.log_variance.array() += std::log(factor);
       iterate.sensor = with_variance(before + change * (factor - 1) / rise, d * factor, {});
     }
   }
 
-  Iterate iterate;         ///< Near the root.
-  double variance, error;  ///< Of the sensor.
-  double level = 1, found,
-         found_error;                   ///< D of that iterate and at the root, over D at the start.
+  Iterate iterate;                      ///< Near the root.
+  double variance, error;               ///< Of the sensor.
+  double level = 1;                     ///< D of that iterate, over D at the start.
+  double root, root_error;              ///< The same at the root.
   double diffusivity;                   ///< The typical D at the start.
   double half_square;                   ///< E y² / 2
   double memory, longer_memory, count;  ///< The last two are of the double lag.
@@ -97,8 +103,7 @@ Sensor measure_sensor(const ForcedData& data, int lag, const Mesh& mesh, const I
     square += weight * trust * (trust * seen * seen + found.error * found.error);
   }
   mean /= total;
-  // Neither noise nor blur can be all of an increment.
-  const double most = 0.98 * found.half_square;
+  const double most = greatest_sensor_share * found.half_square;
   Sensor sensor = with_variance(certain + std::clamp(mean, -most, most), d, known);
   sensor.error = std::sqrt(std::max(square / total - mean * mean, 0.0));
   return sensor;
@@ -115,8 +120,8 @@ LagChoice choose_forced_lag(const ForcedData& data, int longest, const Mesh& mes
     if (lag == 1) significance = at.variance / at.error, memory = std::abs(at.memory);
     const bool shows_dynamics =
         at.count >= fewest_increments && at.longer_memory > least_memory * memory;
-    if (!std::isfinite(at.found + at.found_error) || (lag > 1 && !shows_dynamics)) break;
-    steps.push_back({lag, level * std::max(at.found, at.found_error / 2), level * at.found_error});
+    if (!std::isfinite(at.root + at.root_error) || (lag > 1 && !shows_dynamics)) break;
+    steps.push_back({lag, level * std::max(at.root, at.root_error / 2), level * at.root_error});
     roots.push_back(at.iterate), level *= at.level;
   }
   if (steps.empty()) return {{{1, 1, 0}}};

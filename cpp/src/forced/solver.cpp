@@ -47,13 +47,17 @@ class Damper {
     const ArrayXd variance = posterior.covariance.diagonal();
     const VectorXd scaled =
         (variance > 0).select(step.array() * variance.rsqrt(), 0 * step.array());
-    const bool swings = last_.size() > 0 && scaled.dot(last_) < -0.3 * last_.squaredNorm();
-    share_ = swings ? std::max(share_ / 2, 0.1) : std::min(1.2 * share_, 1.0);
+    const bool swings = last_.size() > 0 && scaled.dot(last_) < -swing_share * last_.squaredNorm();
+    share_ = swings ? std::max(share_ / 2, least_share) : std::min(recovery * share_, 1.0);
     values += share_ * step, last_ = scaled;
     return scaled.cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
   }
 
  private:
+  /// A step swings if it takes back this much of the last. The share of it that is taken is then
+  /// halved, and otherwise recovers.
+  static constexpr double swing_share = 0.3, least_share = 0.1, recovery = 1.2;
+
   VectorXd last_;
   double share_ = 1;
 };
