@@ -22,16 +22,17 @@ void Table::add_to(Bands& bands, std::size_t first_band, std::size_t last_band) 
   dispatch([&](auto) {
     const std::size_t per_band = sums.size() / bands_per_period;
     for (std::size_t band = first_band; band < last_band; ++band) {
-      Quad first{}, second{}, shifted{}, twice{}, of_steps{};
+      Quad first{}, second{}, shifted{}, twice{};
+      double timed_count = 0;
       for (std::size_t slot = (band + 1) * per_band; slot-- > band * per_band;) {
         twice += shifted, shifted += first;
         first += sums[slot].first, second += sums[slot].second;
-        if (!steps.empty()) of_steps += steps[slot].all;
+        if (!steps.empty()) timed_count += steps[slot].count();
       }
       bands[band].sums.first += first + Quad{0, shifted[0], 0, 0};
       bands[band].sums.second +=
           second + Quad{2 * (shifted[1] + twice[0]) + shifted[0], shifted[2], 0, 0};
-      bands[band].count += steps.empty() ? first[0] : StepSums{of_steps}.count();
+      bands[band].count += steps.empty() ? first[0] : timed_count;
     }
   });
 }
