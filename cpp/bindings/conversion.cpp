@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <variant>
 
+#include "../src/input/slice.hpp"
 #include "plain.hpp"
 
 namespace driftgp::bindings {
@@ -41,21 +42,11 @@ std::span<const T> contiguous(py::handle values) {
   return {array.data(), static_cast<std::size_t>(array.size())};
 }
 
-void narrow(Samples& samples, std::size_t first, std::size_t last) {
-  const auto offset = static_cast<std::ptrdiff_t>(first) * samples.stride;
-  std::visit([&](auto*& data) { data += offset; }, samples.data);
-  samples.size = last - first;
-  if (samples.mask) samples.mask += first;
-}
-
-Recording part_of(Recording recording, std::size_t first, std::size_t last) {
-  Samples& x = recording.x;
-  if (first > last || last > x.size || (!recording.t.empty() && last > recording.t.size()))
+Recording part_of(const Recording& whole, std::size_t first, std::size_t last) {
+  if (first > last || last > whole.x.size || (!whole.dt && last > whole.t.size()) ||
+      (whole.force.size > 1 && last > whole.force.size))
     throw py::value_error("starts must rise, and lie within the samples");
-  if (recording.force.size == x.size) narrow(recording.force, first, last);
-  narrow(x, first, last);
-  if (!recording.t.empty()) recording.t = recording.t.subspan(first, x.size);
-  return recording;
+  return detail::slice(whole, first, last);
 }
 
 }  // namespace

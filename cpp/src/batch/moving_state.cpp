@@ -7,7 +7,7 @@
 #include "batch/attempt.hpp"
 #include "batch/indicators.hpp"
 #include "diagnose/series.hpp"
-#include "diagnose/slice.hpp"
+#include "input/slice.hpp"
 
 namespace driftgp::detail {
 namespace {

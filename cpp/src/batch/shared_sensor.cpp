@@ -6,7 +6,7 @@
 #include "batch/attempt.hpp"
 #include "batch/indicators.hpp"
 #include "batch/moving_state.hpp"
-#include "diagnose/slice.hpp"
+#include "input/slice.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 

@@ -6,8 +6,8 @@
 
 #include "diagnose/breaks.hpp"
 #include "diagnose/crossings.hpp"
-#include "diagnose/slice.hpp"
 #include "diagnose/sums.hpp"
+#include "input/slice.hpp"
 
 namespace driftgp::detail {
 namespace {
@@ -47,8 +47,8 @@ double error_between_periods(const Comparison& noise) {
 }
 
 std::vector<float> sizes_of(const Residuals& residuals) {
-  std::vector<float> sizes(residuals.tame.size());
-  std::ranges::transform(residuals.tame, sizes.begin(), [](float r) { return std::abs(r); });
+  std::vector<float> sizes(residuals.winsorized.size());
+  std::ranges::transform(residuals.winsorized, sizes.begin(), [](float r) { return std::abs(r); });
   return sizes;
 }
 
@@ -80,7 +80,8 @@ struct Search {
   Change drift(const Twins& twins) const {
     const Residuals& residuals = twins.data;
     // Measurement noise cancels along a sum of residuals.
-    const double least = std::clamp(1 + 2 * autocorrelation(residuals.tame, 1).value, 0.2, 1.);
+    const double least =
+        std::clamp(1 + 2 * autocorrelation(residuals.winsorized, 1).value, 0.2, 1.);
     // Under memory, periods differ anyway, and a break must stand out from that.
     const bool restless = exam.shows_memory();
     const Interval quartiles{twins.edges[Residuals::bands / 4 - 1],
@@ -88,7 +89,7 @@ struct Search {
     const std::vector<Series::Part> searched = parts(residuals.series);
     Change best;
     for (const Series::Part& part : searched) {
-      Break found = find_break(residuals, residuals.tame, part, searched.size(), least);
+      Break found = find_break(residuals, residuals.winsorized, part, searched.size(), least);
       if (!(found.evidence > 1)) continue;
       // A path that seldom returns, like a random walk, has few samples wherever it happened to
       // move fast. That inflates the evidence by chance; the allowance is from simulated walks.
@@ -145,10 +146,10 @@ Departure uneven_periods(const Residuals& residuals, const Change& change, doubl
 
 /// Whether the drift differs between recordings: in its level, or in its pull towards the middle.
 bool drifts_differ(const Residuals& residuals) {
-  std::vector<float> outwards = residuals.tame;
+  std::vector<float> outwards = residuals.winsorized;
   for (std::size_t i = 0; i < outwards.size(); ++i)
     outwards[i] *= residuals.band[i] - (Residuals::bands - 1) / 2.;
-  return spread_between_recordings(residuals, residuals.tame) > 0 ||
+  return spread_between_recordings(residuals, residuals.winsorized) > 0 ||
          spread_between_recordings(residuals, outwards) > 0;
 }
 

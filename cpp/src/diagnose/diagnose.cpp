@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "diagnose/examine.hpp"
-#include "diagnose/slice.hpp"
 #include "driftgp/errors.hpp"
+#include "input/slice.hpp"
 #include "support/message.hpp"
 #include "wording/remark.hpp"
 

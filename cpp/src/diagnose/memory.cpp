@@ -53,11 +53,12 @@ void check_horizons(Examination& exam, const Predictions& predictions) {
 
 void check_autocorrelation(Examination& exam) {
   Comparison& table = exam.diagnosis.autocorrelation;
-  const double power = sum_of_squares(exam.data.tame), due_power = sum_of_squares(exam.twin.tame);
+  const double power = sum_of_squares(exam.data.winsorized),
+               due_power = sum_of_squares(exam.twin.winsorized);
   for (const std::size_t lag : {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128}) {
     if (8 * lag > exam.data.count) break;
-    const Estimate seen = autocorrelation(exam.data.tame, lag, power),
-                   due = autocorrelation(exam.twin.tame, lag, due_power);
+    const Estimate seen = autocorrelation(exam.data.winsorized, lag, power),
+                   due = autocorrelation(exam.twin.winsorized, lag, due_power);
     const double error = std::max(seen.error, 1 / std::sqrt(exam.data.count));
     append(table, lag * exam.fit.lag, seen.value, due.value, std::hypot(error, due.error));
   }

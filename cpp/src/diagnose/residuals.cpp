@@ -86,7 +86,7 @@ Residuals::Residuals(const Series& samples, const Predictor& predictor,
     : series(samples),
       count(series.increments()),
       raw(series.size()),
-      tame(series.size()),
+      winsorized(series.size()),
       band(series.size()),
       predictor_(predictor),
       places_(series.size()),
@@ -114,7 +114,7 @@ Residuals::Residuals(const Series& samples, const Predictor& predictor,
   mean_square = sum_of_squares(raw) / count;
   const auto clipped = [=](std::size_t i) { return greater(lesser(r(i), limit), -limit); };
   centre_ = sum_over(0, size, clipped) / count;
-  dispatch([=, centre = centre_, steps = series.step.data(), to = tame.data()](auto) {
+  dispatch([=, centre = centre_, steps = series.step.data(), to = winsorized.data()](auto) {
     for (std::size_t i = 0; i < size; ++i) to[i] = clipped(i) - (steps[i] > 0 ? centre : 0);
   });
 }
@@ -189,7 +189,7 @@ std::array<Residuals::Band, Residuals::bands> Residuals::by_band() const {
   std::array<Band, bands> all{};
   for (std::size_t i = 0; i < series.size(); ++i) {
     if (!series.linked(i)) continue;
-    all[band[i]].means.add(tame[i] + centre_);
+    all[band[i]].means.add(winsorized[i] + centre_);
     all[band[i]].squares.add(capped_square(raw[i]));
   }
   return all;

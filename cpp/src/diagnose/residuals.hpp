@@ -74,8 +74,8 @@ class Residuals {
 
   const Series& series;
   double count = 0;
-  std::vector<float> raw;   ///< One for each sample; 0 where it starts no increment.
-  std::vector<float> tame;  ///< The same, clipped at four times `scale` and centred.
+  std::vector<float> raw;         ///< One for each sample; 0 where it starts no increment.
+  std::vector<float> winsorized;  ///< The same, clipped at four times `scale` and centred.
   std::vector<std::uint8_t> band;
   double scale = 0;        ///< Their standard deviation, as their bulk suggests it.
   double largest = 0;      ///< In units of `scale`.
@@ -94,7 +94,7 @@ class Residuals {
 
   const Predictor& predictor_;
   bool has_sensor_ = false;
-  double centre_ = 0;                      ///< What was taken off `tame`.
+  double centre_ = 0;                      ///< What was taken off `winsorized`.
   std::vector<float> places_;              ///< In the predictor's grid: the cell plus the share.
   std::vector<double> times_;              ///< Since the start. Empty if all steps are equal.
   std::vector<double> path_;               ///< Empty on a line.

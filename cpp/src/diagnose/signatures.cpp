@@ -140,11 +140,11 @@ Finding oscillation(double peak, std::size_t peak_lag, double trough, std::size_
 Finding explain_smoothness(const Residuals& residuals) {
   const std::size_t lag = residuals.series.stride;
   const std::vector<float> bend = bends(residuals.series);
-  const Trough swing = find_trough(residuals.tame, 2, 1024, 0.2),
+  const Trough swing = find_trough(residuals.winsorized, 2, 1024, 0.2),
                echo = find_trough(bend, 2, 64, 0);
   const bool filtered =
       autocorrelation(bend, 1).value > 0.6 || (echo.value < -0.3 && echo.value < swing.value);
-  const double correlation = autocorrelation(residuals.tame, 1).value;
+  const double correlation = autocorrelation(residuals.winsorized, 1).value;
   if (swing.value < (filtered ? -0.5 : -0.1))
     return oscillation(correlation, lag, swing.value, swing.lag * lag);
   return {Fault::smoothed, remark(Code::smooth_increments, filtered, correlation)};

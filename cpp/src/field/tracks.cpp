@@ -95,14 +95,14 @@ TrackReader::TrackReader(std::vector<Piece> pieces, const FieldSampling& samplin
     : pieces_(std::move(pieces)),
       sampling_(sampling),
       layout_(sampling),
-      tame_(layout_.columns, everywhere) {
+      inliers_(layout_.columns, everywhere) {
   if (!screen || sampling.outliers == Outliers::keep) return;
   for (int column = 0; column < sampling.variables + sampling.inputs; ++column)
-    if (layout_.column_periods[column] == 0) tame_[column] = find_tame(column);
+    if (layout_.column_periods[column] == 0) inliers_[column] = find_inliers(column);
 }
 
 // The bulk of a sample of the values grows outwards, until the next is many of its widths away.
-Interval TrackReader::find_tame(int column) const {
+Interval TrackReader::find_inliers(int column) const {
   std::vector<double> values;
   for (const Run& run : spread_runs(runs_of(pieces_, 1, 1, 1 << 30), screened_values, 1)) {
     for (std::size_t i = run.first; i < run.last; ++i) {
@@ -117,13 +117,13 @@ Interval TrackReader::find_tame(int column) const {
   std::size_t low = std::ceil(share * (values.size() - 1)), high = values.size() - 1 - low;
   if (low >= high || values[low] == values[high]) return everywhere;
   for (;;) {
-    const Interval tame = widened({values[low], values[high]}, wild_distance);
-    if (low > 0 && values[low - 1] >= tame.low)
+    const Interval inliers = widened({values[low], values[high]}, wild_distance);
+    if (low > 0 && values[low - 1] >= inliers.low)
       --low;
-    else if (high + 1 < values.size() && values[high + 1] <= tame.high)
+    else if (high + 1 < values.size() && values[high + 1] <= inliers.high)
       ++high;
     else
-      return tame;
+      return inliers;
   }
 }
 
@@ -137,12 +137,12 @@ std::uint64_t TrackReader::read(std::size_t piece, int lag, std::size_t first, s
   for (std::size_t column = 0; column < columns.size(); ++column) {
     const double* values =
         read_values(columns[column], start, size, sampling_.missing, scratch.data());
-    const Interval tame = tame_[column], range = strict_range(values, size);
+    const Interval inliers = inliers_[column], range = strict_range(values, size);
     const double period = layout_.column_periods[column];
-    if (period > 0 || !covers(tame, range) || !covers({-largest_value, largest_value}, range)) {
+    if (period > 0 || !covers(inliers, range) || !covers({-largest_value, largest_value}, range)) {
       for (std::size_t i = 0; i < size; ++i) {
         const bool is_wild =
-            (values[i] < tame.low || values[i] > tame.high) && !std::isinf(values[i]);
+            (values[i] < inliers.low || values[i] > inliers.high) && !std::isinf(values[i]);
         if (!is_wild && std::abs(values[i]) > largest_value)
           refuse("sample ", start + i, " of column ", column,
                  pieces_.size() > 1 ? message(" of track ", piece) : "", " is ", values[i],

@@ -51,12 +51,12 @@ class TrackReader {
   const Layout& layout() const { return layout_; }
 
  private:
-  Interval find_tame(int column) const;
+  Interval find_inliers(int column) const;
 
   std::vector<Piece> pieces_;
   FieldSampling sampling_;
   Layout layout_;
-  std::vector<Interval> tame_;
+  std::vector<Interval> inliers_;
 };
 
 }  // namespace driftgp::detail::field
