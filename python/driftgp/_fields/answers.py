@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from driftgp._results.diagnosis import Comparison, Finding
+from driftgp._results.diagnosis import Comparison, Finding, ResidualChecks
 from driftgp._results.display import with_band
 from driftgp._results.forms import TermSum
 from driftgp._results.remarks import Remark
@@ -72,41 +71,20 @@ class FieldFormula:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FieldDiagnosis:
+class FieldDiagnosis(ResidualChecks):
     """The residuals of some tracks, set against those of a simulation of the field.
 
     The comparisons are those of a `Diagnosis`, each for the variable that departs most.
     """
 
-    findings: tuple[Finding, ...]
-    increments: int
-    autocorrelation: Comparison
-    horizons: Comparison
-    tails: Comparison
-    periods: Comparison
-    noise: Comparison
-
-    @property
-    def ok(self) -> bool:
-        """Whether nothing was found."""
-        return not self.findings
-
     def plot(self, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
         """Draws the evidence on four matplotlib axes, new ones by default, and returns them."""
-        from driftgp._results.diagnosis_plot import plot_diagnosis
-        from driftgp._results.plotting import panels
+        from driftgp._results.diagnosis_plot import plot_residuals
 
-        return plot_diagnosis(self, panels(axes, 2, 2))  # type: ignore[arg-type]
+        return plot_residuals(self, axes)
 
-    def _text(self, word: Callable[[Remark], str]) -> str:
-        verdict = "no fault found" if self.ok else "the field does not explain the recording"
-        lines = (f"{one.kind}: {word(one.message)}. {word(one.advice)}." for one in self.findings)
-        wrapper = textwrap.TextWrapper(96, "  ", "    ", break_on_hyphens=False)
-        title = f"Diagnosis of {self.increments:,} increments: {verdict}"
-        return "\n".join([title, *map(wrapper.fill, lines)])
-
-    def __repr__(self) -> str:
-        return self._text(str)
+    def _conclusion(self) -> str:
+        return "the field does not explain the recording"
 
 
 def to_diagnosis(fields: dict[str, Any]) -> FieldDiagnosis:

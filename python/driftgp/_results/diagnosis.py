@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
@@ -116,26 +117,13 @@ class Crossings(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis:
-    """A recording, set against a simulation of the fit.
+class ResidualChecks(ABC):
+    """What the residuals show, of one variable or of a field."""
 
-    A residual is an increment's distance from its prediction, in predicted standard deviations.
-    """
-
-    landscape: Verdict
-    """The verdict on the density, the potential and the weights of the states."""
-    time_scale: Verdict
-    """The verdict on rates and passage times."""
-    forecasts: Verdict
-    """The verdict on the spread of x after a given time."""
     findings: tuple[Finding, ...]
     """What contradicts the model. Causes come before their symptoms."""
     increments: int
     """The number of increments examined. Of a long recording, only stretches are."""
-    density: Comparison
-    """The histogram of x, and the fitted density as the sensor would see it."""
-    crossings: tuple[Crossings, ...]
-    """The crossings counted and predicted, between pairs of levels ever further apart."""
     autocorrelation: Comparison
     """The autocorrelation of the residuals, by lag in samples."""
     horizons: Comparison
@@ -149,8 +137,48 @@ class Diagnosis:
 
     @property
     def ok(self) -> bool:
-        """Whether nothing was found. The verdicts say whether a fault would have shown."""
+        """Whether nothing was found. A short recording may hide a fault."""
         return not self.findings
+
+    @abstractmethod
+    def _conclusion(self) -> str:
+        """For the title, if there are findings."""
+
+    def _verdicts(self) -> list[str]:
+        return []
+
+    def _text(self, word: Callable[[Remark], str]) -> str:
+        lines = self._verdicts()
+        for index, finding in enumerate(self.findings):
+            repeats = any(later.advice == finding.advice for later in self.findings[index + 1 :])
+            advice = "" if repeats else f" {word(finding.advice)}."
+            lines.append(f"{finding.kind}: {word(finding.message)}.{advice}")
+        found = "no fault found" if self.ok else self._conclusion()
+        wrapper = textwrap.TextWrapper(96, "  ", "    ", break_on_hyphens=False)
+        title = f"Diagnosis of {self.increments:,} increments: {found}"
+        return "\n".join([title, *map(wrapper.fill, lines)])
+
+    def __repr__(self) -> str:
+        return self._text(str)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis(ResidualChecks):
+    """A recording, set against a simulation of the fit.
+
+    A residual is an increment's distance from its prediction, in predicted standard deviations.
+    """
+
+    landscape: Verdict
+    """The verdict on the density, the potential and the weights of the states."""
+    time_scale: Verdict
+    """The verdict on rates and passage times."""
+    forecasts: Verdict
+    """The verdict on the spread of x after a given time."""
+    density: Comparison
+    """The histogram of x, and the fitted density as the sensor would see it."""
+    crossings: tuple[Crossings, ...]
+    """The crossings counted and predicted, between pairs of levels ever further apart."""
 
     def plot(self, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
         """Draws the evidence on six matplotlib axes, new ones by default, and returns them.
@@ -172,20 +200,11 @@ class Diagnosis:
         ]
         return {"ok": self.ok, **verdicts, "findings": findings}
 
-    def _text(self, word: Callable[[Remark], str]) -> str:
-        lines = [f"{name.replace('_', ' ')}: {getattr(self, name)}" for name in _VERDICTS]
-        for index, finding in enumerate(self.findings):
-            repeats = any(later.advice == finding.advice for later in self.findings[index + 1 :])
-            advice = "" if repeats else f" {word(finding.advice)}."
-            lines.append(f"{finding.kind}: {word(finding.message)}.{advice}")
-        count = len(self.findings)
-        found = f"{count} finding{'s' * (count > 1)}" if count else "no fault found"
-        wrapper = textwrap.TextWrapper(96, "  ", "    ", break_on_hyphens=False)
-        title = f"Diagnosis of {self.increments:,} increments: {found}"
-        return "\n".join([title, *map(wrapper.fill, lines)])
+    def _verdicts(self) -> list[str]:
+        return [f"{name.replace('_', ' ')}: {getattr(self, name)}" for name in _VERDICTS]
 
-    def __repr__(self) -> str:
-        return self._text(str)
+    def _conclusion(self) -> str:
+        return f"{len(self.findings)} finding{'s' * (len(self.findings) > 1)}"
 
 
 def diagnose(

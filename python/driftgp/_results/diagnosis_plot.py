@@ -12,7 +12,7 @@ from driftgp._results.plotting import Panels, panels
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from driftgp._results.diagnosis import Diagnosis, Verdict
+    from driftgp._results.diagnosis import Diagnosis, ResidualChecks, Verdict
 
 _MODEL, _DATA = "C0", "C3"
 _RESIDUAL_PANELS = 4
@@ -20,15 +20,20 @@ _RESIDUAL_PANELS = 4
 
 def plot_diagnosis(diagnosis: Diagnosis, axes: Panels | None) -> Panels:
     if axes is not None and np.array(axes, dtype=object).size == _RESIDUAL_PANELS:
-        axes = correlation, horizons, tails, periods = panels(axes, 2, 2)
-    else:
-        axes = density, crossings, horizons, correlation, tails, periods = panels(axes, 2, 3)
-        _compare(density, diagnosis.density, "x", "density", floor=0)
-        density.locator_params("x", nbins=4)
-        _draw_crossings(crossings, diagnosis)
-        _entitle(density, "landscape", diagnosis.landscape)
-        _entitle(crossings, "time scale", diagnosis.time_scale)
-        _entitle(horizons, "forecasts", diagnosis.forecasts)
+        return plot_residuals(diagnosis, axes)
+    axes = density, crossings, horizons, correlation, tails, periods = panels(axes, 2, 3)
+    _compare(density, diagnosis.density, "x", "density", floor=0)
+    density.locator_params("x", nbins=4)
+    _draw_crossings(crossings, diagnosis)
+    _entitle(density, "landscape", diagnosis.landscape)
+    _entitle(crossings, "time scale", diagnosis.time_scale)
+    _entitle(horizons, "forecasts", diagnosis.forecasts)
+    plot_residuals(diagnosis, [correlation, horizons, tails, periods])
+    return axes
+
+
+def plot_residuals(diagnosis: ResidualChecks, axes: Panels | None) -> Panels:
+    axes = correlation, horizons, tails, periods = panels(axes, 2, 2)
     _compare(correlation, diagnosis.autocorrelation, "lag (samples)", "residual autocorrelation")
     _compare(horizons, diagnosis.horizons, "horizon (samples)", "squared error, relative to 1 step")
     rarest = 0.5 / max(diagnosis.increments, 1)

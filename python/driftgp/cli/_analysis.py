@@ -20,7 +20,7 @@ from driftgp._support.spool import MEMORY_LIMIT
 from driftgp._support.threads import thread_count
 from driftgp.cli import _reading
 from driftgp.cli._answers import Answers, answer
-from driftgp.cli._messages import advice
+from driftgp.cli._messages import wording
 from driftgp.cli._options import Settings
 from driftgp.files import Recording
 from driftgp.files._formats import source_name
@@ -93,7 +93,7 @@ def _attempt(
             )
         equilibria = result.equilibria(threads=threads)
     except InputError as error:
-        return InputError(f"{', '.join(map(source_name, files))}: {advice(error)}")
+        return InputError(f"{', '.join(map(source_name, files))}: {wording(error)}")
     diagnosis: Diagnosis | str
     try:
         diagnosis = result.diagnose(x)

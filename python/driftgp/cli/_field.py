@@ -17,7 +17,7 @@ from driftgp._fields.fitting import fit_field
 from driftgp._fields.tracks import TIME
 from driftgp._results.remarks import Remark
 from driftgp.cli import _outputs, _reading
-from driftgp.cli._messages import tell, wording
+from driftgp.cli._messages import advice, tell, wording
 from driftgp.cli._options import Settings, _as_typed
 from driftgp.files import Recording
 from driftgp.files._formats import source_name
@@ -82,7 +82,7 @@ def run(
     lines.append("Equilibria" if zeros else "Equilibria: none that the data supports")
     lines += [f"  {zero}" for zero in zeros]
     lines += ["Formula", *(f"  {line}" for line in repr(formula).splitlines())]
-    click.echo("\n".join([*lines, diagnosis._text(wording)]))
+    click.echo("\n".join([*lines, advice(diagnosis)]))
 
 
 def _beside(recordings: Sequence[Recording]) -> Recording:

@@ -104,9 +104,9 @@ def _tell_remarks(analysis: Analysis, quiet: bool, name_file: bool) -> None:
     report = analysis.fit.report
     about = source_name(analysis.files[0]) if name_file and len(analysis.files) == 1 else None
     for note in [] if quiet else _core_notes(analysis):
-        tell("note", advice(note), about)
+        tell("note", note, about)
     for warning in report.warnings:
-        tell("warning", advice(warning), about)
+        tell("warning", warning, about)
     if not report.converged:
         tell("warning", f"The fit did not converge in {report.iterations} iterations.", about)
 

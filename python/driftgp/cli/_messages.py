@@ -10,7 +10,7 @@ import click
 from driftgp._results.remarks import Remark
 
 if TYPE_CHECKING:
-    from driftgp._results.diagnosis import Diagnosis
+    from driftgp._results.diagnosis import ResidualChecks
 
 _OPTION = re.compile(r"`(\w+)=`")
 
@@ -36,9 +36,9 @@ def wording(message: str | BaseException) -> str:
     return _OPTION.sub(lambda match: _spelling(match[1], ""), str(message))
 
 
-def advice(message: str | BaseException | Diagnosis) -> str:
-    """The same, also for all that a diagnosis says."""
-    return wording(message) if isinstance(message, str | BaseException) else message._text(wording)
+def advice(diagnosis: ResidualChecks) -> str:
+    """The same for all that a diagnosis says."""
+    return diagnosis._text(wording)
 
 
 def tell(kind: str, message: str | BaseException, source: str | None = None) -> None:
