@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -11,6 +10,7 @@ import numpy as np
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._inputs.arrays import Doubles, Seed, seed_of
+from driftgp._inputs.functions import of_a_float, real_number
 
 Coefficient: TypeAlias = "float | Callable[[Any], Any]"
 
@@ -35,35 +35,18 @@ def simulate(
     return path
 
 
-def empty_path(n: int, paths: int | None = None) -> Doubles:
+def empty_path(n: int, paths: int | None = None, sample: tuple[int, ...] = ()) -> Doubles:
+    """Room for `n` samples of the shape `sample`, with any `paths` along a first axis."""
     sizes = {"n": n} if paths is None else {"paths": paths, "n": n}
     for name, size in sizes.items():
         if isinstance(size, bool) or not isinstance(size, int | np.integer) or size < 1:
             raise InputError(f"{name} must be a positive integer, not {size!r}")
-    return np.empty(tuple(sizes.values()))
+    return np.empty((*sizes.values(), *sample))
 
 
 def _for_core(
     coefficient: Coefficient, name: str, failures: list[Exception]
 ) -> float | Callable[[float], float]:
-    """A float, or a function that gives NaN where it is undefined and keeps the last reason."""
-    if not callable(coefficient):
-        return _number(coefficient, f"{name} must be a function or a real number")
-    demand = f"{name} must return one real number for one x"
-
-    def evaluate(x: float) -> float:
-        try:
-            value = coefficient(np.float64(x))
-        except (ValueError, ArithmeticError) as error:  # as from math.sqrt(-1)
-            failures[:] = [error]
-            return math.nan
-        return value if isinstance(value, float) else _number(value, demand)
-
-    return evaluate
-
-
-def _number(value: Any, demand: str) -> float:
-    array = np.asarray(value)
-    if array.size != 1 or array.dtype.kind not in "biuf":
-        raise InputError(f"{demand}, not {value!r:.60}")
-    return float(array.item())
+    if callable(coefficient):
+        return of_a_float(coefficient, f"{name} must return one real number for one x", failures)
+    return real_number(coefficient, f"{name} must be a function or a real number")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from driftgp._results.display import Description, position, with_band
+from driftgp._results.display import Description, notes_and_warnings, position, with_band
 from driftgp._times.units import with_unit
 
 if TYPE_CHECKING:
@@ -28,15 +28,14 @@ def describe_field(field: FieldFit) -> Description:
 
     count, mean, _ = field.cells
     drift, error, b = field.drift(mean), field.drift.std(mean), field.diffusion(mean)
-    rows = [("", "size of a", "its error", "b [5%, 95% of the data]", "measurement noise")]
+    rows = [["", "size of a", "its error", "b [5%, 95% of the data]", "measurement noise"]]
     for i, name in enumerate(field._driven_names()):
         sizes = (np.sqrt(count @ each[:, i] ** 2 / count.sum()) for each in (drift, error))
         order = np.argsort(b[:, i])
         quantiles = np.interp([0.5, 0.05, 0.95], np.cumsum(count[order]) / count.sum(), b[order, i])
         noise = f"{field.measurement_noise[i]:.3g}"
-        rows.append((name, *(f"{each:.3g}" for each in sizes), with_band(*quantiles), noise))  # type: ignore[arg-type]
+        rows.append([name, *(f"{each:.3g}" for each in sizes), with_band(*quantiles), noise])
 
-    said = [f"Note: {note}" for note in report.notes]
-    said += [f"Warning: {warning}" for warning in report.warnings]
     law = f"d{'xv'[field.order - 1]} = a dt + B dW"
-    return Description(f"Field of {law} over ({', '.join(names)})", facts, rows, said)
+    title = f"Field of {law} over ({', '.join(names)})"
+    return Description(title, facts, rows, notes_and_warnings(report))

@@ -18,10 +18,10 @@ from driftgp._inputs.arrays import Doubles, Seed, seed_of
 from driftgp._inputs.arrays import points as as_doubles
 from driftgp._inputs.options import step_in
 from driftgp._results.display import band_names
-from driftgp._results.fit import Report
+from driftgp._results.fit import Report, to_report
 from driftgp._results.forms import half_width, to_sum
-from driftgp._results.remarks import remarks
 from driftgp._results.storage import Labels, Stored
+from driftgp._simulation import empty_path
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
@@ -137,9 +137,7 @@ class FieldFit(Stored):
     @cached_property
     def report(self) -> Report:
         """How the fit went, with its warnings and notes."""
-        fields = self._outline["report"]
-        said = {name: remarks(fields[name]) for name in ("warnings", "notes")}
-        return Report(**fields | said | {"notes": self._notes + said["notes"]})
+        return to_report(self._outline["report"], self._notes)
 
     def equilibria(
         self,
@@ -196,16 +194,13 @@ class FieldFit(Stored):
         `inputs` are constants or have `n` rows, and time starts from 0. With `paths`, that many lie
         along a new first axis. A path turns back where the data ends.
         """
-        for name, count in (("n", n), ("paths", 1 if paths is None else paths)):
-            if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 1:
-                raise InputError(f"{name} must be a positive integer, not {count!r}")
+        out = empty_path(n, 1 if paths is None else paths, (self.variables,))
         step, unit = step_in(dt, self.time_unit)
         if unit != self.time_unit:
             raise InputError("this field has no time unit, so dt must be a plain number")
         start, driven = (as_doubles([] if each is None else each) for each in (x0, inputs))
         if driven.ndim > 1 and driven.shape[1:] != (self._sampling["inputs"],):
             raise InputError(f"inputs must have a column for each, not the shape {driven.shape}")
-        out = np.empty((paths or 1, n, self.variables))
         self._native.simulate(step, start, driven, seed_of(seed), out, threads)
         return out if paths else out[0]
 

@@ -11,7 +11,7 @@ import numpy as np
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from driftgp._results.fit import Fit
+    from driftgp._results.fit import Fit, Report
 
 _PERCENTILES = (5, 25, 50, 75, 95)
 _HEADINGS = {"drift": "drift a(x)", "diffusion": "diffusion b(x)", "diffusivity": "D = b^2/2"}
@@ -81,6 +81,11 @@ def position(x: float, spread: float) -> str:
     return f"{x:.{min(digits + 1, 17)}g}"
 
 
+def notes_and_warnings(report: Report) -> list[str]:
+    notes = [f"Note: {note}" for note in report.notes]
+    return notes + [f"Warning: {warning}" for warning in report.warnings]
+
+
 def describe_fit(fit: Fit, diffusivity: bool = False) -> Description:
     report, (low, high) = fit.report, fit.support
     scheme = fit.scheme if fit.method is None else f"{fit.scheme}, {fit.method}"
@@ -112,8 +117,7 @@ def describe_fit(fit: Fit, diffusivity: bool = False) -> Description:
         bands = ([table[end][k] for end in band_names(name)] for name in names)
         rows.append([position(x, high - low), *(with_band(*band) for band in bands)])
 
-    remarks = [f"Note: {note}" for note in report.notes]
-    remarks += [f"Warning: {warning}" for warning in report.warnings]
+    remarks = notes_and_warnings(report)
     if not report.converged:
         remarks.append(f"Not converged after {report.iterations} iterations.")
     return Description(f"Fit of dx = a(x) dt + b(x) dW ({scheme})", facts, rows, remarks)

@@ -42,6 +42,11 @@ class Report:
     """What was done that needs no action, such as taking a clock as regular."""
 
 
+def to_report(fields: dict[str, Any], earlier_notes: tuple[str, ...]) -> Report:
+    notes = (*earlier_notes, *remarks(fields["notes"]))
+    return Report(**fields | {"warnings": remarks(fields["warnings"]), "notes": notes})
+
+
 class Fit(Answering, Stored):
     """The law dx = a(x) dt + b(x) dW learned from data. Immutable."""
 
@@ -153,9 +158,7 @@ class Fit(Answering, Stored):
     @cached_property
     def report(self) -> Report:
         """How the fit went, with its warnings and notes."""
-        fields = self._native.field("report")
-        notes = (*self._notes, *remarks(fields["notes"]))
-        return Report(**fields | {"warnings": remarks(fields["warnings"]), "notes": notes})
+        return to_report(self._native.field("report"), self._notes)
 
     def diagnose(
         self, x: Any, dt: float | None = None, *, t: Any = None, missing: float | None = None
@@ -193,8 +196,8 @@ class Fit(Answering, Stored):
         x = np.linspace(*self.support, 200) if xs is None else points(xs).flatten()
         columns = {"x": x}
         for name, curve in (("drift", self.drift), ("diffusion", self.diffusion)):
-            columns[name] = curve(x)
-            columns[f"{name}_low"], columns[f"{name}_high"] = curve.interval(x, level)
+            band = curve(x), *curve.interval(x, level)
+            columns |= zip(display.band_names(name), band, strict=True)
         return columns | display.diffusivity_columns(columns) if diffusivity else columns
 
     def lag_table(self) -> dict[str, NDArray[Any]]:

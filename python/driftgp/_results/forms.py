@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -13,9 +13,9 @@ import numpy as np
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._inputs.arrays import Doubles
+from driftgp._inputs.functions import Function, of_a_float
 from driftgp._results.display import with_band
 
-Function: TypeAlias = Callable[[Any], Any]
 Form: TypeAlias = (
     Literal["zero", "constant", "linear", "quadratic", "cubic", "power"] | Sequence[Function]
 )
@@ -168,20 +168,8 @@ def _checked(form: Any, name: str) -> Any:
         return form
     if not all(map(callable, form)):
         raise InputError(f"the list for {name} must hold functions of x, such as lambda x: x**2")
-    return [_of_a_float(function) for function in form]
-
-
-def _of_a_float(function: Function) -> Callable[[float], float]:
-    def value(x: float) -> float:
-        try:
-            result = function(np.float64(x))
-        except (ValueError, ArithmeticError):  # as math.sqrt does beyond its domain
-            return math.nan
-        if np.size(result) != 1 or np.asarray(result).dtype.kind not in "biuf":
-            raise InputError(f"a function of a form must return a real number, not {result!r}")
-        return float(np.asarray(result).item())
-
-    return value
+    demand = "a function of a form must return a real number"
+    return [of_a_float(function, demand, []) for function in form]
 
 
 def _curve_test(fields: dict[str, Any], form: str | list[Any]) -> CurveTest:
