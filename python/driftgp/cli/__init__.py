@@ -7,7 +7,7 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -15,6 +15,9 @@ from driftgp import __version__
 from driftgp._errors import InputError, ModelWarning
 from driftgp.cli import _options
 from driftgp.cli._messages import tell
+
+if TYPE_CHECKING:
+    from driftgp.cli._settings import Settings
 
 FAILED, INTERRUPTED = 1, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # more than the imports of a command make
@@ -80,7 +83,7 @@ def fit(files: tuple[str, ...], umbrellas: str | None, per_radian: bool, **optio
         raise click.UsageError("--per-radian is for the springs of --umbrellas")
     from driftgp.cli._fit import run, run_umbrellas
 
-    settings = _options.settings(options)
+    settings = _settings_of(options)
     if umbrellas is None:
         return 0 if run(files, settings) else FAILED
     return 0 if run_umbrellas(umbrellas, files, per_radian, settings) else FAILED
@@ -114,7 +117,7 @@ def windows(file: str, window: int | None, step: int | None, **options: Any) -> 
     """
     from driftgp.cli._windows import run
 
-    run(file, window, step, _options.settings(options))
+    run(file, window, step, _settings_of(options))
     return 0
 
 
@@ -161,7 +164,7 @@ def field(
     """
     from driftgp.cli._field import run
 
-    run(files, inputs, side_by_side, track_length, _options.settings(options))
+    run(files, inputs, side_by_side, track_length, _settings_of(options))
     return 0
 
 
@@ -184,7 +187,7 @@ def features(files: tuple[str, ...], **options: Any) -> int:
     """
     from driftgp.cli._groups import run_features
 
-    return 0 if run_features(files, _options.settings(options)) else FAILED
+    return 0 if run_features(files, _settings_of(options)) else FAILED
 
 
 @driftgp.command()
@@ -207,7 +210,7 @@ def compare(first: str, second: str, **options: Any) -> int:
     """
     from driftgp.cli._groups import run_compare
 
-    return 0 if run_compare(first, second, _options.settings(options)) else FAILED
+    return 0 if run_compare(first, second, _settings_of(options)) else FAILED
 
 
 @driftgp.command()
@@ -243,6 +246,12 @@ def demo(output: str) -> int:
 
     run(output)
     return 0
+
+
+def _settings_of(options: dict[str, Any]) -> Settings:
+    from driftgp.cli._settings import settings_of
+
+    return settings_of(options)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

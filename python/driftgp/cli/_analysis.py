@@ -21,7 +21,7 @@ from driftgp._support.threads import thread_count
 from driftgp.cli import _reading
 from driftgp.cli._answers import Answers, answer
 from driftgp.cli._messages import wording
-from driftgp.cli._options import Settings
+from driftgp.cli._settings import Settings
 from driftgp.files import Recording
 from driftgp.files._formats import source_name
 
@@ -46,7 +46,7 @@ def analyses(
     groups: Sequence[Sequence[str]], settings: Settings
 ) -> Iterator[Analysis | InputError]:
     """The analysis of each group, in order. Several groups share the processors."""
-    progress = False if settings.quiet else None
+    progress = settings.progress
     if len(groups) == 1:
         yield _attempt(groups[0], settings, settings.threads, progress)
         return

@@ -14,7 +14,7 @@ from driftgp._results.fit import Fit
 from driftgp._results.forecast import Forecast
 from driftgp.cli import _reading
 from driftgp.cli._messages import wording
-from driftgp.cli._options import Settings
+from driftgp.cli._settings import Settings
 from driftgp.files._formats import source_name
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from driftgp._fields.tracks import TIME
 from driftgp._results.remarks import Remark
 from driftgp.cli import _outputs, _reading
 from driftgp.cli._messages import advice, tell, wording
-from driftgp.cli._options import Settings, _as_typed
+from driftgp.cli._settings import Settings, as_typed
 from driftgp.files import Recording
 from driftgp.files._formats import source_name
 from driftgp.files._table import printable
@@ -31,15 +31,14 @@ def run(
     track_length: int | None,
     settings: Settings,
 ) -> None:
-    if files.count("-") > 1:
-        raise click.UsageError("standard input can be read only once")
+    _reading.check_one_pipe(files)
     _outputs.check_targets([*settings.targets.items()], files)
     recorded = tuple(name for name in inputs if name != TIME)
-    columns = [*settings.reading["column"], *_as_typed(recorded)]
+    columns = [*settings.reading["column"], *as_typed(recorded)]
     if recorded and len(columns) == len(recorded):
         raise click.UsageError("with --input, name the variables too, by --column")
     settings.reading["column"] = columns or None
-    progress = False if settings.quiet else None
+    progress = settings.progress
     recordings = [_reading.read_timed(file, settings, settings.threads, progress) for file in files]
     for file, recording in zip(files, recordings, strict=True):
         about = source_name(file) if len(files) > 1 else None

@@ -14,11 +14,11 @@ from driftgp._errors import InputError
 from driftgp._results.display import describe_fit, with_band
 from driftgp._results.fit import Fit
 from driftgp._results.remarks import Remark
-from driftgp.cli import _outputs
+from driftgp.cli import _outputs, _reading
 from driftgp.cli._analysis import Analysis, analyses
 from driftgp.cli._answers import draw
 from driftgp.cli._messages import advice, tell, wording
-from driftgp.cli._options import Settings
+from driftgp.cli._settings import Settings
 from driftgp.files import read_umbrellas
 from driftgp.files._formats import source_name
 from driftgp.files._table import printable
@@ -51,11 +51,9 @@ def run_umbrellas(path: str, files: Sequence[str], per_radian: bool, settings: S
 
 def run(files: Sequence[str], settings: Settings) -> bool:
     """Whether every file was fitted, and its outputs written."""
-    if files.count("-") > 1:
-        raise click.UsageError("standard input can be read only once")
-    if (
-        settings.together and len(files) == 1 and not settings.reading["force"]
-    ):  # then the recordings are in the file
+    _reading.check_one_pipe(files)
+    if settings.together and len(files) == 1 and not settings.reading["force"]:
+        # The recordings are the tracks of that file.
         settings.reading["track"] = settings.reading["track"] or "any"
     groups = [files] if settings.together else [[file] for file in files]
     names = ["together"] if settings.together else files

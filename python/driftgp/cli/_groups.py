@@ -18,7 +18,7 @@ from driftgp._results.fit import Fit
 from driftgp._results.fits import INDICATORS, Fits
 from driftgp.cli import _outputs, _reading
 from driftgp.cli._messages import tell
-from driftgp.cli._options import Settings
+from driftgp.cli._settings import Settings
 from driftgp.files._formats import source_name
 from driftgp.files._table import printable
 
@@ -53,9 +53,8 @@ def run_features(files: Sequence[str], settings: Settings) -> bool:
 def run_compare(first: str, second: str, settings: Settings) -> bool:
     """Whether every recording was fitted."""
     files = _files_of(first), _files_of(second)
-    if shared := {Path(file).resolve() for file in files[0]} & {
-        Path(file).resolve() for file in files[1]
-    }:
+    ones, others = ({Path(file).resolve() for file in group} for group in files)
+    if shared := ones & others:
         raise click.UsageError(f"{min(shared).name} is in both groups")
     _outputs.check_targets(list(settings.targets.items()), [*files[0], *files[1]])
     groups = [_fit_each(each, settings).fits for each in files]

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
+
+import click
 
 from driftgp._errors import InputError
 from driftgp._inputs.forces import HarmonicBias
 from driftgp._support.progress import ProgressOption
 from driftgp._times.units import with_unit
-from driftgp.cli._options import Settings
+from driftgp.cli._settings import Settings
 from driftgp.files import Recording, read
 from driftgp.files._formats import source_name
 from driftgp.files._table import printable
@@ -25,6 +28,11 @@ def read_timed(
             f"{source_name(file)}: it has no times; give the step with `dt=` or `rate=`"
         )
     return recording
+
+
+def check_one_pipe(files: Sequence[str]) -> None:
+    if files.count("-") > 1:
+        raise click.UsageError("standard input can be read only once")
 
 
 def headline(file: str, recording: Recording) -> str:

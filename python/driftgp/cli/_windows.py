@@ -14,7 +14,7 @@ from driftgp._results.fit import Fit
 from driftgp._results.windows import Windows
 from driftgp.cli import _outputs, _reading
 from driftgp.cli._messages import tell, wording
-from driftgp.cli._options import Settings
+from driftgp.cli._settings import Settings
 
 
 def _trend(windows: Windows) -> dict[str, Any] | None:
@@ -29,7 +29,7 @@ def run(file: str, window: int | None, step: int | None, settings: Settings) -> 
         option: _outputs.per_file(path, [file])[0] for option, path in settings.targets.items()
     }
     _outputs.check_targets(list(paths.items()), [file])
-    progress = False if settings.quiet else None
+    progress = settings.progress
     recording = _reading.read_timed(file, settings, settings.threads, progress)
     for note in () if settings.quiet else recording.notes:
         tell("note", note)
