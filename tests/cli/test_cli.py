@@ -10,7 +10,6 @@ import sys
 import threading
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
@@ -18,7 +17,6 @@ import pytest
 
 import driftgp
 from driftgp._support import progress
-from driftgp.cli import main
 from models import MODELS
 
 CURVES = ("x", "drift", "drift_low", "drift_high", "diffusion", "diffusion_low", "diffusion_high")
@@ -28,24 +26,11 @@ DT = 0.1
 X, OTHER = (MODELS["ou"].simulate(3000, DT, seed=seed) for seed in (0, 1))
 
 
-class Outcome(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run(command_line):
     np.savetxt("a.csv", np.column_stack([DT * np.arange(len(X)), X]), "%.17g", ",", header="t,x")
     np.save("b.npy", OTHER)
-
-    def run(command):
-        with pytest.raises(SystemExit) as stopped:
-            main(command.split() if isinstance(command, str) else command)
-        return Outcome(stopped.value.code, *capsys.readouterr())
-
-    return run
+    return command_line
 
 
 def assert_curves(path, fit):

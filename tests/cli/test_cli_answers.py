@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 import driftgp
-from driftgp.cli import main
 from models import MODELS
 
 DT = 0.1
@@ -22,21 +21,14 @@ SLOW, FAST = (
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run(command_line):
     np.save("well.npy", WELL)
     np.save("later.npy", HELD_OUT)
     for folder, group in (("slow", SLOW), ("fast", FAST)):
         Path(folder).mkdir()
         for k, x in enumerate(group):
             np.save(f"{folder}/{k}.npy", x)
-
-    def run(command):
-        with pytest.raises(SystemExit) as stopped:
-            main(command.split())
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
+    return command_line
 
 
 def as_json(value):

@@ -9,7 +9,6 @@ from scipy.signal import lfilter
 
 import driftgp
 from driftgp import HarmonicBias
-from driftgp.cli import main
 
 DT, KT, SPRING = 0.05, 0.5, 4.0  # the spring is in kT
 CENTRES = (-1.0, 0.0, 1.0)
@@ -26,19 +25,12 @@ XS = [window(centre, seed) for seed, centre in enumerate(CENTRES)]
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run(command_line):
     for k, (x, centre) in enumerate(zip(XS, CENTRES, strict=True)):
         table = np.column_stack([DT * np.arange(len(x)), x, KT * SPRING * (centre - x)])
         np.savetxt(f"{k}.csv", table, "%.17g", ",", header="t,x,f")
     Path("list").write_text("".join(f"{k}.csv {c} {KT * SPRING}\n" for k, c in enumerate(CENTRES)))
-
-    def run(command):
-        with pytest.raises(SystemExit) as stopped:
-            main(command.split())
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
+    return command_line
 
 
 @pytest.mark.parametrize("way", ["0.csv 1.csv 2.csv --together --force f", "--umbrellas list"])

@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from matplotlib import pyplot
 
 import driftgp
-from driftgp.cli import main
 from driftgp.reference import field as reference
 from field_models import path, scores, truth
 
@@ -216,23 +215,19 @@ def test_pictures_cover_every_axis_and_fade_away_from_the_data(field):
     assert "x = 5" in three.plot(plane=("y", 2), at={"x": 5})[0].get_title()
 
 
-def run(capsys, *arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(["field", *map(str, arguments)])
-    return stop.value.code, *capsys.readouterr()
-
-
-def test_the_command_gives_pythons_answer(swirl, tmp_path, capsys):
+def test_the_command_gives_pythons_answer(swirl, tmp_path, command_line):
     file, out, saved = (tmp_path / name for name in ("xy.csv", "out.csv", "saved"))
     np.savetxt(file, swirl[:5000], "%.17g", ",", header="=x,wind", comments="")
     options = "-c", "=x", "--input", "wind", "--dt", 0.05
-    status, printed, _ = run(capsys, file, *options, "--json", "--out", out, "--save", saved)
+    status, printed, _ = command_line(
+        ["field", file, *options, "--json", "--out", out, "--save", saved]
+    )
     expected = driftgp.fit_field(swirl[:5000, 0], 0.05, inputs=swirl[:5000, 1])
     assert status == 0
     assert json.loads(printed)["table"]["drift_=x"] == expected.table()["drift_x"].tolist()
     assert np.array_equal(driftgp.load(saved).drift(POINTS), expected.drift(POINTS))
     assert next(csv.reader(out.read_text().splitlines()))[:2] == ["'=x", "wind"]
-    status, _, error = run(capsys, file, "-c", 1, "-c", 2, "--dt", 0.05, "--lag", 100)
+    status, _, error = command_line(["field", file, "-c", 1, "-c", 2, "--dt", 0.05, "--lag", 100])
     assert (status, "too little data" in error) == (1, True)
 
 
