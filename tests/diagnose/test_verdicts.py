@@ -14,7 +14,7 @@ from scipy import stats
 import driftgp
 import faults
 from driftgp import _core
-from driftgp.cli._messages import advice
+from driftgp.cli._messages import advice, wording
 from faults import DT
 from known import known_fit
 from models import MODELS, Model
@@ -137,7 +137,7 @@ def test_a_change_is_dated_in_the_times_of_the_recording():
         == finding.time
     )
     assert abs(finding.time - days[10_000]) < pd.Timedelta(days=600)
-    assert np.datetime_as_string(finding.time, "D") in advice(
+    assert np.datetime_as_string(finding.time, "D") in wording(
         pickle.loads(pickle.dumps(finding)).message
     )
     (finding,) = diagnose(x, t=500 + DT * np.arange(len(x))).findings

@@ -43,8 +43,9 @@ class Report:
 
 
 def to_report(fields: dict[str, Any], earlier_notes: tuple[str, ...]) -> Report:
-    notes = (*earlier_notes, *remarks(fields["notes"]))
-    return Report(**fields | {"warnings": remarks(fields["warnings"]), "notes": notes})
+    said: dict[str, Any] = {name: remarks(fields[name]) for name in ("warnings", "notes")}
+    said["notes"] = earlier_notes + said["notes"]
+    return Report(**fields | said)
 
 
 class Fit(Answering, Stored):
