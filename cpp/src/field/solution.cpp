@@ -70,7 +70,8 @@ Surface Solver::fit_correlation(int i, int j) {
     const double moved =
         (freedom_ * (regression.fitted() - current).square()).sum() / freedom_.sum();
     current = regression.fitted();
-    // Finer features than either variance needs are not to be had from the design.
+    // Finer features than either variance needs are not to be had from the design. So no
+    // tier is built here, and threads can share the dictionary.
     const int most = std::max(log_variance_[i].tiers(), log_variance_[j].tiers());
     const bool refined = sweep + 1 < correlation_sweeps && regression.tiers() < most &&
                          regression.refine(dictionary_, 1, false);

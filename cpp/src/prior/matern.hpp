@@ -170,12 +170,6 @@ Matrix<D> cascade_covariance() {
   return covariance;
 }
 
-/// P∞ of the derivatives. Multiply by σ².
-template <int D>
-Matrix<D> stationary_covariance() {
-  return covariance_to_derivatives(cascade_covariance<D>());
-}
-
 /// s(u + gap) = A s(u) + N(0, σ² Q), for the derivatives.
 template <int D, class T = double>
 struct Transition {
