@@ -8,6 +8,7 @@ from driftgp._errors import InputError, ModelWarning
 from driftgp._fitting.single import fit
 from driftgp._inputs.forces import HarmonicBias
 from driftgp._inputs.options import Matern
+from driftgp._loading import load
 from driftgp._pooling.summary import Summary, summarize
 from driftgp._results.answers import Answer, Band, Equilibrium, PassageTime, Well
 from driftgp._results.curve import Curve
@@ -15,7 +16,6 @@ from driftgp._results.diagnosis import Diagnosis, Finding, Verdict
 from driftgp._results.fit import Fit, Report
 from driftgp._results.forecast import Forecast
 from driftgp._results.remarks import Remark
-from driftgp._results.storage import load
 from driftgp._simulation import simulate
 
 if TYPE_CHECKING:

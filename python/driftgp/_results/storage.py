@@ -8,15 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import driftgp
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._results import migration
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-    from driftgp import FieldFit, FieldSummary, Fit, Summary
 
 Labels = dict[str, Any]
 
@@ -43,20 +40,15 @@ class Stored(ABC):
         _core.write_whole(os.fspath(path), self.__getstate__())
 
 
-def load(path: str | os.PathLike[str]) -> Fit | Summary | FieldFit | FieldSummary:
-    """Reads a saved fit, field or summary, from any language. No code from the file is run."""
-    name = os.fspath(path)
+def read_saved(name: str) -> tuple[Any, Labels]:
+    """The parts of a result, from a file of this release or of an earlier one."""
     saved = None if migration.is_archive(name) else _core.load(name)
     try:
-        native, labels = _with_stamps(
+        return _with_stamps(
             *saved or _core.from_bytes(_content(*migration.read_archive(name)), "its content")
         )
     except Exception as error:  # zipfile, json and NumPy each have many ways to say it
         raise InputError(f"{name} is truncated or damaged ({error})") from error
-    kind = getattr(driftgp, type(native).__name__)
-    result: Fit | Summary | FieldFit | FieldSummary = object.__new__(kind)
-    result._restore(native, labels)
-    return result
 
 
 def _content(native: Any, labels: Labels) -> bytes:

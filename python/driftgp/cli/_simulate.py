@@ -7,8 +7,8 @@ import warnings
 import numpy as np
 
 from driftgp._errors import InputError, ModelWarning
+from driftgp._loading import load
 from driftgp._results.fit import Fit
-from driftgp._results.storage import load
 from driftgp.cli import _outputs
 
 
