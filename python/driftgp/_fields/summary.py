@@ -11,7 +11,7 @@ import numpy as np
 from driftgp import _core
 from driftgp._errors import InputError
 from driftgp._fields.tracks import TIME, Tracks, blank_tracks, gather_tracks
-from driftgp._inputs.arrays import is_dask, is_several
+from driftgp._inputs.arrays import is_dask, is_from_file, is_several
 from driftgp._inputs.options import Outliers
 from driftgp._inputs.recordings import few_notes, with_clocks
 from driftgp._pooling.shared import Pooled
@@ -79,7 +79,7 @@ class FieldSummary(Pooled):
             if is_dask(chunk):
                 whole = self.concat(_summarize_chunks(chunk, inputs, self._emptied(), report))
                 return self._adopt(whole._native, whole.time_unit, whole._names, whole._notes)
-            dt = None if getattr(chunk, "dt", None) and hasattr(chunk, "starts") else self.dt
+            dt = None if is_from_file(chunk) and chunk.dt else self.dt
             part = gather_tracks(chunk, dt, None, inputs, self.time_unit, self._sampling["missing"])
             if len(part.columns) > 1:
                 raise InputError("extend continues one track; add the summaries of others with +")

@@ -73,9 +73,8 @@ class Tracks:
         own = self.variables, len(self.names) - self.variables
         if own != (wanted := (sampling["variables"], sampling["inputs"])):
             raise InputError(
-                "{} has {} variables and {} recorded inputs, but this has {} and {}".format(
-                    what, *wanted, *own
-                )
+                f"{what} has {wanted[0]} variables and {wanted[1]} recorded inputs, but this has "
+                f"{own[0]} and {own[1]}"
             )
         if self.dt is not None and not math.isclose(self.dt, sampling["dt"], rel_tol=_SAME_STEP):
             raise InputError(f"{what} has the step {sampling['dt']:g}, but this has {self.dt:g}")
@@ -181,12 +180,11 @@ def _columns(x: Any, what: str, missing: Any) -> list[Column]:
     if values.ndim not in (1, 2):
         raise InputError(f"{what} must have a row for each sample, but has shape {values.shape}")
     if values.ndim == 2 and not 0 < values.shape[1] <= MOST_COORDINATES:
-        hint = "; transpose it, or for rows that are tracks use list(x)"
+        is_wide = values.shape[1] > len(values)
+        hint = "; transpose it, or for rows that are tracks use list(x)" if is_wide else ""
         raise InputError(
             f"{what} has shape {values.shape}: too {'many' if values.shape[1] else 'few'} "
-            f"variables, as there can be 1 to {MOST_COORDINATES}, each in a column"
-            + hint
-            * (values.shape[1] > len(values))
+            f"variables, as there can be 1 to {MOST_COORDINATES}, each in a column{hint}"
         )
     whole = values if mask is None else np.ma.array(values, mask=mask)
     return [Column(whole)] if values.ndim == 1 else list(map(Column, whole.T))
