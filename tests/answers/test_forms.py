@@ -172,3 +172,8 @@ def test_bursts_do_not_pass_for_a_shape_of_b():
     paths = [MODELS["ou"].simulate_at(np.cumsum(0.01 * p), seed=k) for k, p in enumerate(paces)]
     p_values = [fit.test(diffusion="constant").p_value for fit in driftgp.fit_many(paths, 0.01)]
     assert np.sum(np.less(p_values, 0.05)) <= 7
+
+
+def test_a_harmonic_of_any_period_is_named_plainly():
+    x = driftgp.simulate(lambda x: np.sin(4 * np.pi * x / 5), 1.0, 30_000, 0.02, 0.0, seed=0)
+    assert [*driftgp.fit(x, 0.02, period=5).formula().drift.coefficients] == ["sin(4pi x/5)"]

@@ -68,10 +68,9 @@ def to_sum(fields: dict[str, Any], names: Sequence[str], periods: Doubles, z: fl
         for name, turns, period in zip(names, term["waves"], periods, strict=True):
             if turns:  # An angle in degrees is written as it is, like one in radians.
                 usual = period == 360 or math.isclose(period, math.tau, rel_tol=1e-5)
-                angle = name if usual else f"2pi {name}/{period:g}"
-                phase += (
-                    f" {'+' if turns > 0 else '-'} {f'{abs(turns)} ' * (abs(turns) > 1)}{angle}"
-                )
+                count = f"{abs(turns)} " * (abs(turns) > 1)
+                angle = f"{count}{name}" if usual else f"{2 * abs(turns)}pi {name}/{period:g}"
+                phase += f" {'+' if turns > 0 else '-'} {angle}"
         if phase:
             factors.append(f"{'sin' if term['sine'] else 'cos'}({phase[3:]})")
         value, half = term["coefficient"], z * term["std"]
