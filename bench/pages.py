@@ -1,10 +1,16 @@
-"""Rewrites the tables that the benchmarks keep in the docs."""
+"""The tables that the benchmarks print, and keep in the docs."""
 
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
 END = "<!-- End of the table. -->"
+
+
+def markdown_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def replace_table(page: str, command: str, table: str) -> None:

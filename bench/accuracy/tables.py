@@ -4,6 +4,7 @@ import numpy as np
 
 from models import MODELS
 
+from ..pages import markdown_table
 from .cases import Case
 from .scores import Score
 
@@ -23,7 +24,7 @@ def report(results: Results, cases: list[Case]) -> str:
         "Drift: RMSE": _errors(results, cases, "drift", 1),
         "Diffusion: relative RMS error, in percent": _errors(results, cases, "diffusion", 100),
         "Coverage of the 95% bands, and runs with a warning, in percent": _rates(results, cases),
-        "Models": _table(
+        "Models": markdown_table(
             ["model", "equation"],
             [[name, MODELS[name].formula] for name in sorted({case.model for case in cases})],
         ),
@@ -51,7 +52,7 @@ def digest(results: Results, cases: list[Case]) -> str:
 
     heading = [f"a: {family}" for family in FAMILIES]
     heading += ["b: driftgp, %", "b: peer, %", "a covered", "b covered"]
-    return _table([CASE_HEADING, *heading], [row(case) for case in cases])
+    return markdown_table([CASE_HEADING, *heading], [row(case) for case in cases])
 
 
 def _errors(results: Results, cases: list[Case], key: str, unit: float) -> str:
@@ -73,7 +74,7 @@ def _errors(results: Results, cases: list[Case], key: str, unit: float) -> str:
         for scores in results.values()
         for counts in [[score.get("seeds") for score in scores.values() if score] or [0]]
     ]
-    return _table([CASE_HEADING, *results], [*rows, ["*seeds*", *seeds]])
+    return markdown_table([CASE_HEADING, *results], [*rows, ["*seeds*", *seeds]])
 
 
 def _rates(results: Results, cases: list[Case]) -> str:
@@ -90,7 +91,7 @@ def _rates(results: Results, cases: list[Case]) -> str:
         return "–" if rate is None else f"{100 * rate:.1f}".removesuffix(".0")
 
     rows = [[case.label, *(cell(case, *column) for column in columns.values())] for case in cases]
-    return _table([CASE_HEADING, *columns], rows)
+    return markdown_table([CASE_HEADING, *columns], rows)
 
 
 def _figure(value: float) -> str:
@@ -99,8 +100,3 @@ def _figure(value: float) -> str:
         return "–"
     decimals = int(np.clip(1 - np.floor(np.log10(value)), 0, 6)) if value > 0 else 0
     return f"{value:.{decimals}f}"
-
-
-def _table(heading: list[str], rows: list[list[str]]) -> str:
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

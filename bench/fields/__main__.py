@@ -108,4 +108,5 @@ def peer(rows: tuple[int, ...], degree: int, parametric: bool) -> None:
                 print(f"  {preset}, degree {degree}: {error:.4f} in {seconds:.1f} s", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

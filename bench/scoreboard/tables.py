@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..pages import markdown_table
 from .scores import FAR, Score
 
 STEPS = {"fine": (0, 0.03), "middle": (0.03, 0.3), "coarse": (0.3, np.inf)}
@@ -25,8 +26,7 @@ def report(scores: list[Score], designs: Iterable[str], title: str) -> str:
             ]
     groups["**all**"] = scores
     rows = [[name, *_cells(group)] for name, group in groups.items() if group]
-    lines = [[title, *COLUMNS], ["---"] * (1 + len(COLUMNS)), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown_table([title, *COLUMNS], rows)
 
 
 def _cells(scores: list[Score]) -> list[str]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import pairwise
 from math import log10
 
+from ..pages import markdown_table
 from .running import Case, Cost
 
 MOST_GROWTH = 12  # in time, for ten times the input
@@ -40,12 +41,13 @@ def too_steep(results: dict[Case, Cost]) -> dict[tuple[Case, Case], float]:
 def into_page(page: str, results: dict[Case, Cost]) -> str:
     """The page, with an excerpt in place of the first table under "Every feature"."""
     sizes = sorted({case.n for case in results})
-    lines = [["Feature", *(f"N = {_size(n)}" for n in sizes), "Peak MB"]]
+    head, lines = ["Feature", *(f"N = {_size(n)}" for n in sizes), "Peak MB"], []
     for label, row in EXCERPT.items():
         if cases := {case: cost for case, cost in results.items() if case[:2] == row}:
             lines.append([label, *_cells(cases, sizes, marked=False)])
     before, heading, rest = page.partition("## Every feature\n")
-    rest, found = re.subn(r"(^\|.*\n)+", lambda _: _table(lines) + "\n", rest, count=1, flags=re.M)
+    table = markdown_table(head, lines) + "\n"
+    rest, found = re.subn(r"(^\|.*\n)+", lambda _: table, rest, count=1, flags=re.M)
     if not found:
         raise ValueError('the page has no table under "Every feature"')
     return before + heading + rest
@@ -60,17 +62,12 @@ def markdown(results: dict[Case, Cost], by_data: bool) -> str:
     growth = {large: factor for (_, large), factor in growths(results).items()}
     head = ["Feature", "Through", "Data"][: 3 if by_data else 2]
     head += [*(f"N = {_size(n)}" for n in sizes), "Peak MB", "Growth"]
-    lines = [head]
+    lines = []
     for label, cases in rows.items():
         cells = [*label, *_cells({case: results[case] for case in cases}, sizes, marked=True)]
         steepest = max((growth[case] for case in cases if case in growth), default=None)
         lines.append([*cells, f"{steepest:.1f}" if steepest else ""])
-    return _table(lines)
-
-
-def _table(lines: list[list[str]]) -> str:
-    ruled = [lines[0], ["---"] * len(lines[0]), *lines[1:]]
-    return "\n".join(f"| {' | '.join(line)} |" for line in ruled)
+    return markdown_table(head, lines)
 
 
 def _cells(row: dict[Case, Cost], sizes: list[int], marked: bool) -> list[str]:
