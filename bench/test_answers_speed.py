@@ -31,6 +31,10 @@ ANSWERS = {
 }
 
 
+def assert_in_the_wells(x):
+    assert np.mean(x**2) == pytest.approx(np.mean(WELL.simulate(200_000, DT) ** 2), rel=0.05)
+
+
 @pytest.fixture(scope="module", params=FITS)
 def fitted(request):
     name, options = FITS[request.param]
@@ -43,7 +47,7 @@ def fitted(request):
 def test_answer_with_its_interval(benchmark, fitted, answer):
     if answer in ("test", "formula") and fitted[0].scheme == "euler":
         pytest.skip("the paper's schemes keep no evidence")
-    benchmark(ANSWERS[answer], *fitted)
+    assert repr(benchmark(ANSWERS[answer], *fitted)) == repr(ANSWERS[answer](*fitted))
 
 
 @pytest.mark.benchmark(group="curve with bands", max_time=0.2)
@@ -51,30 +55,35 @@ def test_answer_with_its_interval(benchmark, fitted, answer):
 def test_curve_with_bands(benchmark, fitted, count):
     fit, _ = fitted
     xs = np.random.default_rng(0).uniform(*fit.support, count)
-    benchmark(lambda: (fit.drift(xs, threads=1), fit.drift.interval(xs, threads=1)))
+    value, low, high = benchmark(
+        lambda: (fit.drift(xs, threads=1), *fit.drift.interval(xs, threads=1))
+    )
+    assert np.all((low < value) & (value < high))
 
 
 @pytest.mark.benchmark(group="a million samples")
 @pytest.mark.parametrize("dt", [0.01, 0.1, 1, 100])
 def test_simulate_a_fit(benchmark, dt):
     fit = driftgp.fit(WELL.simulate(200_000, DT), DT)
-    benchmark.pedantic(fit.simulate, (10**6, dt), {"seed": 0}, rounds=2)
+    assert_in_the_wells(benchmark.pedantic(fit.simulate, (10**6, dt), {"seed": 0}, rounds=2))
 
 
 @pytest.mark.benchmark(group="a million samples")
 @pytest.mark.parametrize("dt", [0.001, 0.01, 0.1])
 def test_simulate_many_paths(benchmark, dt):
     fit = driftgp.fit(WELL.simulate(200_000, DT), DT)
-    benchmark.pedantic(fit.simulate, (1000, dt), {"seed": 0, "paths": 1000, "threads": 1}, rounds=5)
+    options = {"seed": 0, "paths": 1000, "threads": 1}
+    assert_in_the_wells(benchmark.pedantic(fit.simulate, (1000, dt), options, rounds=5))
 
 
 @pytest.mark.benchmark(group="a million samples")
 @pytest.mark.parametrize("dt", [0.01, 0.1])
 def test_simulate_functions(benchmark, dt):
-    benchmark.pedantic(driftgp.simulate, (WELL.drift, 1.0, 10**6, dt, 1.0), {"seed": 0}, rounds=2)
+    arguments = WELL.drift, 1.0, 10**6, dt, 1.0
+    assert_in_the_wells(benchmark.pedantic(driftgp.simulate, arguments, {"seed": 0}, rounds=2))
 
 
 @pytest.mark.benchmark(group="answers", max_time=0.2)
 def test_diagnose_a_hundred_million_samples(benchmark):
     x = np.tile(WELL.simulate(10**6, 0.01).astype(np.float32), 100)
-    benchmark(driftgp.fit(x[: 10**6], 0.01).diagnose, x, 0.01)
+    assert benchmark(driftgp.fit(x[: 10**6], 0.01).diagnose, x, 0.01).landscape.trust == "holds"

@@ -95,4 +95,5 @@ def test_one_thread(benchmark, size, model, dt, method):
         function = partial(pytest.importorskip("kramersmoyal").km, powers=2)
     benchmark.group = f"one thread, {len(recordings)} of N = {size:,}, {model}, dt = {dt}"
     rounds = 20 if size < 10**7 else 3
-    benchmark.pedantic(lambda: [function(x) for x in recordings], rounds=rounds, warmup_rounds=1)
+    found = benchmark.pedantic(lambda: [*map(function, recordings)], rounds=rounds, warmup_rounds=1)
+    assert all(each.report.converged if method == "driftgp" else each[0].size for each in found)
