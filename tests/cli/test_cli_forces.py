@@ -87,3 +87,7 @@ def test_features_and_compare_take_the_force_out(run):
     np.testing.assert_allclose(table["restoring_rate"], fits.table()["restoring_rate"], atol=1e-3)
     found = json.loads(run(f"compare 0.csv 1.csv --force f --kT {KT} --json")[1])
     assert found["p_value"] == pytest.approx(driftgp.compare(fits[0], fits[1]).p_value, abs=1e-3)
+
+
+def test_a_note_on_both_groups_is_told_once(run):
+    assert run(f"compare 0.csv 1.csv --force f --kT {KT}").err.count("values are column 2") == 1

@@ -26,12 +26,14 @@ from driftgp.files._table import printable
 class Group(NamedTuple):
     names: list[str]
     fits: Fits
+    notes: list[str]  # of the reader
 
 
 def run_features(files: Sequence[str], settings: Settings) -> bool:
     """Whether every recording was fitted."""
     _outputs.check_targets(list(settings.targets.items()), files)
-    names, fits = _fit_each(files, settings)
+    names, fits, notes = _fit_each(files, settings)
+    _tell_once(notes, settings)
     table = fits.table(diffusivity=settings.diffusivity) | {"recording": np.array(names)}
     if path := settings.targets.get("--out"):
         _outputs.write_table(path, table | {"recording": np.array([*map(_outputs.as_text, names)])})
@@ -46,7 +48,9 @@ def run_features(files: Sequence[str], settings: Settings) -> bool:
                 [f"{'? ' * int(table['doubtful'][k])}{name}", f"{table['mean'][k]:.6g}", *bands]
             )
         legend = ["? Not fitted, or fitted with a warning."] * int(table["doubtful"].any())
-        click.echo(Description(f"Fits of {len(names):,} recordings", [], rows, legend).text())
+        plural = "s" * (len(names) > 1)
+        title = f"Fit{plural} of {len(names):,} recording{plural}"
+        click.echo(Description(title, [], rows, legend).text())
     return all(isinstance(each, Fit) for each in fits)
 
 
@@ -57,8 +61,9 @@ def run_compare(first: str, second: str, settings: Settings) -> bool:
     if shared := ones & others:
         raise click.UsageError(f"{min(shared).name} is in both groups")
     _outputs.check_targets(list(settings.targets.items()), [*files[0], *files[1]])
-    groups = [_fit_each(each, settings).fits for each in files]
-    result = compare(groups[0], groups[1], threads=settings.threads)
+    groups = [_fit_each(each, settings) for each in files]
+    _tell_once([*groups[0].notes, *groups[1].notes], settings)
+    result = compare(groups[0].fits, groups[1].fits, threads=settings.threads)
     if path := settings.targets.get("--plot"):
         _outputs.write_picture(path, lambda: result.plot(labels=(first, second)))
     if path := settings.targets.get("--out"):
@@ -69,7 +74,7 @@ def run_compare(first: str, second: str, settings: Settings) -> bool:
     elif path != "-":
         aspects = (f"  {name.replace('_', ' ')}: p = {p:.2g}" for name, p in result.aspects.items())
         click.echo("\n".join([repr(result), "Each aspect on its own", *aspects]))
-    return all(isinstance(each, Fit) for group in groups for each in group)
+    return all(isinstance(each, Fit) for group in groups for each in group.fits)
 
 
 def _files_of(group: str) -> list[str]:
@@ -85,8 +90,7 @@ def _files_of(group: str) -> list[str]:
 
 def _fit_each(files: Sequence[str], settings: Settings) -> Group:
     """A fit for each file, or for each track of a file that has several. Tells what goes wrong."""
-    group = Group([], Fits())
-    notes: dict[str, None] = {}
+    group = Group([], Fits(), [])
     for file in files:
         source = source_name(file)
         try:
@@ -96,7 +100,7 @@ def _fit_each(files: Sequence[str], settings: Settings) -> Group:
             group.names.append(source)
             group.fits.append(error)
             continue
-        notes |= dict.fromkeys(whole.notes)
+        group.notes.extend(whole.notes)
         for loss in whole.warnings:
             tell("warning", loss, source)
         tracks = [] if whole.tracks is None else whole.tracks.tolist()
@@ -109,9 +113,12 @@ def _fit_each(files: Sequence[str], settings: Settings) -> Group:
                 tell("warning", warning, name)
         group.names.extend(names)
         group.fits.extend(fits)
-    for note in () if settings.quiet else notes:
-        tell("note", note)
     return group
+
+
+def _tell_once(notes: Sequence[str], settings: Settings) -> None:
+    for note in () if settings.quiet else dict.fromkeys(notes):
+        tell("note", note)
 
 
 def _curves(result: GroupComparison) -> dict[str, Any]:
