@@ -73,6 +73,8 @@ def test_windows_too_coarse_for_d_give_the_free_energy_and_say_so():
     assert max(scores["energy_worst"], scores["d_worst"]) < 3.5
     low, high = fit.barrier(-1, 1).interval
     assert high - low < 0.8
+    with pytest.raises(driftgp.InputError, match="only a bound"):
+        fit.formula()
 
 
 @pytest.mark.parametrize(

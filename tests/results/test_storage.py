@@ -120,7 +120,7 @@ def test_a_file_of_version_3_is_written_again_as_it_was(kept, tmp_path):
 
 def test_the_arrays_of_a_summary_are_documented():
     page = (KEPT.parents[1] / "docs" / "saved-files.md").read_text(encoding="utf-8")
-    names = parts_of(KEPT / "forced-summary-3.driftgp")[1]["state"]["arrays"]
+    names = parts_of(KEPT / "long-forced-summary-3.driftgp")[1]["state"]["arrays"]
     assert [name for name in names if f"`{name}`" not in page] == []
 
 
@@ -133,8 +133,8 @@ def test_fits_of_version_3_give_the_answers_that_they_gave():
 
 
 def test_summaries_of_version_3_are_fitted():
-    """They are of dx = -x dt + dW. The second was under a force, and the third has two of them."""
-    for name in ("summary", "forced-summary"):
+    """They are of dx = -x dt + dW. Two were under a force, and the field has two variables."""
+    for name in ("summary", "forced-summary", "long-forced-summary"):
         fit = driftgp.fit(driftgp.load(KEPT / f"{name}-3.driftgp"))
         assert [fit.drift(1), fit.diffusion(0)] == pytest.approx([-1, 1], abs=0.15)
     field = driftgp.fit_field(driftgp.load(KEPT / "field-summary-3.driftgp"))

@@ -76,6 +76,10 @@ void open_upwards(Solution& solution, double spread, const Options& options) {
   doubt_time_scale(solution, spread, options);
 }
 
+bool is_only_bounded(double unbounded, const Options& options) {
+  return unbounded > 0.5 && !std::holds_alternative<double>(options.diffusion);
+}
+
 std::optional<Remark> doubt(const ForcedSolution& found, double unbounded, const Options& options) {
   const Solution& solution = found.solution;
   const bool given = std::holds_alternative<double>(options.diffusion);
@@ -85,7 +89,7 @@ std::optional<Remark> doubt(const ForcedSolution& found, double unbounded, const
   if (found.force_factor != 1) return remark(Code::wrong_force, 1 / found.force_factor);
   if (found.correlation > tolerable_inertia) return remark(Code::inertia, found.correlation);
   if (!solution.converged) return remark(Code::no_solution);
-  if (unbounded > 0.5 && !given) return remark(Code::forced_coarse);
+  if (is_only_bounded(unbounded, options)) return remark(Code::forced_coarse);
   if (found.inexact > tolerable_inexactness && !given) return remark(Code::no_solution);
   if (solution.log_b_error > tolerable_b_error)
     return remark(Code::undetermined, std::exp(1.96 * solution.log_b_error));
@@ -121,6 +125,8 @@ Fit fit_forced(const Pooled& pooled, const Options& given, const Execution& exec
 
   Fit fit = unscale(solution, problem, mesh);
   fit.forced = true;
+  // The equations level off as b rises, so their tangent cannot judge a form.
+  if (is_only_bounded(unbounded, given)) fit.evidence = {};
   fit.lag = found.lags.steps[found.lags.chosen].lag;
   const double b = fit.diffusion(scaled.support.low + scaled.length * scaled.readings.median());
   const double diffusivity = std::pow(b / scaled.length, 2) * scaled.duration / 2;

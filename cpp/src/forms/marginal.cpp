@@ -21,8 +21,9 @@ constexpr double drift_overlap = 0.55, diffusion_overlap = 1.1;
 /// The rows of each matrix, the residual's included.
 Index checked_size(const Evidence& evidence) {
   if (evidence.x.empty())
-    refuse("this fit keeps no evidence to weigh a form against, as under the paper's schemes or ",
-           "from an older file; fit the recording again with the default scheme");
+    refuse("this fit keeps no evidence to weigh a form against, as under the paper's schemes, ",
+           "from an older file, or where b is only a bound; fit the recording again with the "
+           "default scheme, or sample faster");
   const auto size = static_cast<Index>(std::sqrt(2.0 * evidence.drift.size()));
   if (size * (size + 1) / 2 != std::ssize(evidence.drift) || size <= 2 * std::ssize(evidence.x) ||
       evidence.diffusion.size() != evidence.drift.size() || evidence.x.size() < 2 ||

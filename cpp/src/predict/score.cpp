@@ -95,6 +95,8 @@ double filter(const Fit& fit, std::span<const Recording> recordings,
 double score(const Fit& fit, std::span<const Recording> recordings, std::optional<double> missing) {
   validate(fit);
   std::ranges::for_each(recordings, detail::check_clock);
+  if (std::ranges::any_of(recordings, [](const Recording& each) { return each.force.size > 0; }))
+    detail::refuse("only a recording without a force can be scored");
   return detail::filter(fit, recordings, missing);
 }
 
