@@ -9,8 +9,10 @@ namespace driftgp::detail {
 /// exactly in each cell, which stays right however small b is.
 struct Decay {
   explicit Decay(double d) {
-    d = std::max(d, -700.);
-    const bool small = std::abs(d) < 1e-4;
+    constexpr double largest_exponent = 700;  // exp overflows at 710.
+    constexpr double series_limit = 1e-4;     // Below it the closed forms cancel.
+    d = std::max(d, -largest_exponent);
+    const bool small = std::abs(d) < series_limit;
     end = std::exp(-d);
     mean = small ? 1 - d / 2 + d * d / 6 : (1 - end) / d;
     ramp = small ? 0.5 - d / 6 : (1 - mean) / d;

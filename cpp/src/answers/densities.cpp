@@ -10,10 +10,16 @@ namespace driftgp::detail {
 namespace {
 
 constexpr std::size_t fine_cells = 4096, band_cells = 192;
+/// Confinement is a share of draws, which a coarse grid and a few hundred draws give well enough.
+constexpr std::size_t confinement_cells = 96, confinement_draws = 200;
+/// Keeps the density of a bin from underflowing, so that the bin still has a mean.
+constexpr double least_log_density = -500;
+/// A side of a gap in the data with less than this share of the samples hardly affects an answer.
+constexpr double negligible_side = 0.01;
 
 /// Whether x stays within open ends, judged on fixed draws so that every answer agrees.
 bool is_confined(const Fit& fit, std::vector<std::string>& warnings, const Execution& execution) {
-  const std::vector<double> x = adapted_grid(fit, fit.domain, 96);
+  const std::vector<double> x = adapted_grid(fit, fit.domain, confinement_cells);
   std::vector<double> log_p(x.size());
   const auto escapes = [&](const Curves& curves, std::size_t row) {
     log_density(x, curves.a(row), curves.b(row), log_p.data());
@@ -22,7 +28,7 @@ bool is_confined(const Fit& fit, std::vector<std::string>& warnings, const Execu
   };
   // Noise can leave the drift unknown at the ends, of a recording that has plainly kept its range.
   if (fit.measurement_noise > 0 && !resembles_walk(fit) && !escapes(Curves(fit, x), 0)) return true;
-  const Uncertainty fixed{.draws = 200};
+  const Uncertainty fixed{.draws = confinement_draws};
   const Curves draws(fit, x, fixed, execution);
   double share = 0;
   for (std::size_t row = 0; row < fixed.draws; ++row) share += escapes(draws, row);
@@ -80,7 +86,8 @@ std::vector<Bin> unforced_bins(const Fit& fit) {
     double mass = 0, moment = 0;
     for (int i = 0; i < points; ++i) {
       const double x = bin.low + (i + 0.5) * spacing;
-      const double density = std::exp(std::max(locate(law.x(), x).of(law.median()), -500.0));
+      const double density =
+          std::exp(std::max(locate(law.x(), x).of(law.median()), least_log_density));
       mass += density, moment += density * x;
     }
     bin.x = moment / mass;
@@ -98,7 +105,7 @@ bool settles(const Fit& fit, std::vector<std::string>& warnings, const Execution
   for (const Interval empty : holes) {
     double below = 0;
     for (const Bin& bin : fit.bins) below += bin.x < empty.high ? bin.count : 0;
-    if (std::min(below, total - below) < 0.01 * total) continue;
+    if (std::min(below, total - below) < negligible_side * total) continue;
     warnings.push_back(message("there is no data between x = ", position(fit, empty.low), " and ",
                                position(fit, empty.high),
                                ", so the weights of the two sides are a guess of the prior"));

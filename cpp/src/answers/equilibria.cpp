@@ -154,6 +154,7 @@ std::vector<Equilibrium> equilibria(const Fit& fit, double min_probability,
   validate(fit);
   check_uncertainty(uncertainty);
   check_probability(min_probability);
+  // A random walk seems restored to its middle too, so there a zero has even odds at best.
   const double surest = resembles_walk(fit) ? 0.5 : 1;
   if (surest < min_probability) return {};
   const Interval range = range_to_search(fit);

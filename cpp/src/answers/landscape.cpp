@@ -121,16 +121,15 @@ void log_density(const Fit& fit, std::span<const double> x, const double* a, con
 bool piles_up(const Fit& fit, std::span<const double> x, const double* log_p, std::size_t end) {
   // A power law is a density only if it falls in log x, so compare in the prior's coordinate.
   const Warp& warp = warp_of(fit);
-  constexpr double fallen = 10;
+  constexpr double fallen = 10;  // The factor by which a density must fall from its peak to an end.
   const double height = fallen * std::exp(log_p[end]) * gain(warp, x[end]);
   const std::size_t peak = std::max_element(log_p, log_p + x.size()) - log_p;
   return height > std::exp(log_p[peak]) * gain(warp, x[peak]);
 }
 
 bool resembles_walk(const Fit& fit) {
-  constexpr double least_variance = 0.0303;  // One walk in forty has less.
-  constexpr double greatest_signal =
-      14;  // Of ∫ a² / b² dt, which hardly one walk in a hundred exceeds.
+  // One walk in forty has less variance, and hardly one in a hundred a greater ∫ a² / b² dt.
+  constexpr double least_variance = 0.0303, greatest_signal = 14;
   if (fit.period || fit.forced) return false;
   double z = 0, time = 0, sum = 0, squares = 0, signal = 0;
   for (std::size_t i = 0; i < fit.bins.size(); ++i) {
@@ -146,6 +145,7 @@ bool resembles_walk(const Fit& fit) {
 }
 
 std::vector<Interval> voids(const Fit& fit) {
+  constexpr double least_share = 0.05;  // Of the data's range. The prior bridges a narrower gap.
   const Warp& warp = warp_of(fit);
   const auto warped_width = [&](Interval range) {
     return to_warped(warp, range.high) - to_warped(warp, range.low);
@@ -156,7 +156,7 @@ std::vector<Interval> voids(const Fit& fit) {
   for (std::size_t i = 1; i < count + fit.period.has_value(); ++i) {
     const Bin &below = fit.bins[i - 1], &above = fit.bins[i % count];
     const Interval empty{below.high, above.low + (i == count ? *fit.period : 0)};
-    if (warped_width(empty) > 0.05 * warped_width(fit.support) &&
+    if (warped_width(empty) > least_share * warped_width(fit.support) &&
         width(empty) > reach(below) + reach(above))
       found.push_back(empty);
   }

@@ -17,6 +17,8 @@ namespace driftgp::detail {
 namespace {
 
 constexpr std::size_t fewest_increments = 20;
+/// The share of the samples that may lie outside the fitted range without a finding.
+constexpr double tolerable_outside = 0.02;
 
 /// The stride at which the budget spans the recordings, or at which x moves by a third of its
 /// spread if that comes first.
@@ -91,7 +93,8 @@ Diagnosis examine(const Fit& fit, std::span<const Recording> recordings,
   const Interval known = hull(fit.domain, widened(fit.support, domain_padding));
   const double outside = cut_outside(fine, known);
   cut_outside(wide, known);
-  if (outside > 0.02 || !covers(widened(known, 1), strict_range(fine.x.data(), fine.size()))) {
+  if (outside > tolerable_outside ||
+      !covers(widened(known, 1), strict_range(fine.x.data(), fine.size()))) {
     findings.push_back({Fault::range,
                         remark(Code::out_of_range, fit.support.low, fit.support.high,
                                width(fit.support), 100 * outside),

@@ -7,6 +7,15 @@ namespace driftgp::detail {
 
 namespace {
 
+/// A band with fewer residuals has no sound standard error.
+constexpr double fewest_in_band = 30;
+/// Of the log of a band's variance: b is then off by a tenth.
+constexpr double scatter_that_matters = 0.2;
+/// χ² over the eight bands passes this by chance once in about 5,000 times.
+constexpr double telling_chi_square = 30;
+/// Of the mean squared drift: the drift is then off by a fifth.
+constexpr double bias_that_matters = 0.04;
+
 /// The size that this share of the residuals exceeds.
 double rare_size(const Residuals& residuals, double share) {
   std::vector<double> sizes(residuals.raw.size());
@@ -63,7 +72,7 @@ void check_curves(Examination& exam) {
   double chi_square = 0, squared_bias = 0;
   Comparison log_variances;
   for (std::size_t b = 0; b < Residuals::bands; ++b) {
-    if (std::min(data[b].means.count, twin[b].means.count) < 30) continue;
+    if (std::min(data[b].means.count, twin[b].means.count) < fewest_in_band) continue;
     const Estimate seen = data[b].means.estimate(), due = twin[b].means.estimate();
     const double squared = std::pow(seen.value - due.value, 2);
     chi_square += squared / (inflation * seen.error * seen.error + due.error * due.error);
@@ -73,9 +82,11 @@ void check_curves(Examination& exam) {
            std::hypot(std::sqrt(inflation) * size.error / size.value,
                       due_size.error / due_size.value));
   }
-  const auto band = worst(log_variances, 0.2);
+  const auto band = worst(log_variances, scatter_that_matters);
   const bool far_off = !exam.scales_agree();
-  if (!band && !far_off && !(chi_square > 30 && squared_bias > 0.04 * exam.data.signal)) return;
+  if (!band && !far_off &&
+      !(chi_square > telling_chi_square && squared_bias > bias_that_matters * exam.data.signal))
+    return;
   const std::size_t b = band ? log_variances.at[*band] : 0;
   exam.add(Fault::misfit, far_off ? remark(Code::wrong_scatter, exam.data.scale / exam.twin.scale)
                           : band

@@ -10,6 +10,11 @@ namespace {
 
 /// Of the width of a forecast. Too narrow by these factors, a 90% interval covers 86% and 73%.
 const Limits forecast_limits{std::log(1.1), std::log(1.5), beyond_chance, true};
+/// The least departures that are findings: in the log of the growth of the squared errors, and in
+/// the slope of the increments against their predictions.
+constexpr double growth_that_matters = 0.2, slope_that_matters = 0.15;
+/// An excess autocorrelation from this size on is put down to a filter or to an oscillation.
+constexpr double strong_excess = 0.15;
 
 }  // namespace
 
@@ -42,10 +47,10 @@ void check_horizons(Examination& exam, const Predictions& predictions) {
     append(growth, logs.at[i], seen, due, logs.error[i]);
     append(reaches, logs.at[i], slopes.observed[i], slopes.expected[i], slopes.error[i]);
   }
-  if (const auto i = worst(growth, 0.2)) {
+  if (const auto i = worst(growth, growth_that_matters)) {
     exam.add(Fault::memory, remark(Code::errors_grow, growth.at[*i],
                                    std::sqrt(spreads.observed[*i] / spreads.expected[*i])));
-  } else if (const auto j = worst(reaches, 0.15)) {
+  } else if (const auto j = worst(reaches, slope_that_matters)) {
     exam.add(Fault::memory, remark(Code::drift_grows, reaches.at[*j],
                                    reaches.observed[*j] / reaches.expected[*j]));
   }
@@ -74,7 +79,7 @@ void check_autocorrelation(Examination& exam) {
     if (excess(i) < excess(trough)) trough = i;
   }
   const auto strong = [&](std::size_t i) {
-    return std::abs(excess(i)) > std::max(0.15, 3 * table.error[i]);
+    return std::abs(excess(i)) > std::max(strong_excess, 3 * table.error[i]);
   };
   if (table.observed[0] > 0 && excess(0) > 0 && strong(0)) {
     if (!exam.has(Fault::smoothed))

@@ -15,6 +15,12 @@ namespace {
 constexpr double telling_share = 0.2, fewest_beyond = 100;
 
 constexpr double tolerable_coarseness = 2.5;  ///< Of noise or rounding, in typical increments.
+/// Half the central 95% of a normal law, in standard deviations.
+constexpr double half_width_95 = 1.96;
+/// erfc of this is 1%.
+constexpr double erfc_one_percent = 1.82;
+/// The correlation of neighbouring increments under white noise alone. No noise gives a lower one.
+constexpr double pure_noise_correlation = -0.5;
 
 /// Adds unknowns to the last equations, just before the residual. Each acts as a column of
 /// `changes` to the parameters does.
@@ -61,8 +67,8 @@ void report_lags(Fit& fit, const LagChoice& choice, double b) {
     return b * std::sqrt(std::max(diffusivity, 0.0) / std::max(chosen.diffusivity, chosen.error));
   };
   for (const auto& [lag, diffusivity, error] : choice.steps)
-    fit.lags.push_back({lag, as_b(diffusivity), as_b(diffusivity - 1.96 * error),
-                        as_b(diffusivity + 1.96 * error)});
+    fit.lags.push_back({lag, as_b(diffusivity), as_b(diffusivity - half_width_95 * error),
+                        as_b(diffusivity + half_width_95 * error)});
   if (choice.chosen > 0 && choice.settled)
     fit.report.notes.push_back(remark(Code::lag_chosen, chosen.lag));
   if (!choice.settled && fit.report.warnings.empty())
@@ -83,7 +89,7 @@ std::optional<Remark> doubt(const Problem& problem, const Solution& solution, do
     const double lag = readings.lag * problem.data.stride * longest;
     return remark(code, std::round(steps), std::round(lag * steps * steps));
   };
-  // Rounding makes the variance of small increments 0.8 · quantum · their size.
+  // Rounding makes the variance of small increments √(2/π) · quantum · their size.
   const double steps_in_quantum = 0.8 * std::pow(readings.instrument.quantum, 2) /
                                   readings.variance(readings.median()) / std::sqrt(longest);
   if (steps_in_quantum > tolerable_coarseness && neighbours.correlation < -2 * neighbours.error)
@@ -96,7 +102,7 @@ std::optional<Remark> doubt(const Problem& problem, const Solution& solution, do
 
   if (neighbours.show_inertia() && neighbours.correlation > tolerable_inertia)
     return remark(Code::inertia, std::min(neighbours.correlation, 1.0));
-  if (neighbours.correlation < -0.5 - 3 * neighbours.error)
+  if (neighbours.correlation < pure_noise_correlation - 3 * neighbours.error)
     return remark(Code::reversal, std::max(neighbours.correlation, -1.0));
   if (!solution.converged) return remark(Code::no_solution);
   const double misfit = solution.misfit * problem.data.repeats;
@@ -109,12 +115,12 @@ std::optional<Remark> doubt(const Problem& problem, const Solution& solution, do
   const double share =
       blur / neighbours.mean((neighbours.x - neighbours.mean(neighbours.x)).square());
   // How many states lie beyond the central 99% of the readings, were both Gaussian.
-  const double beyond =
-      readings.count / readings.alike * std::erfc(1.82 / std::sqrt(std::max(1 - share, 0.0)));
+  const double beyond = readings.count / readings.alike *
+                        std::erfc(erfc_one_percent / std::sqrt(std::max(1 - share, 0.0)));
   if (share > telling_share && beyond < fewest_beyond)
     return remark(Code::noise_like_signal, std::sqrt(share));
   if (solution.log_b_error > tolerable_b_error)
-    return remark(Code::undetermined, std::exp(1.96 * solution.log_b_error));
+    return remark(Code::undetermined, std::exp(half_width_95 * solution.log_b_error));
   return std::nullopt;
 }
 

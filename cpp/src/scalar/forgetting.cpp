@@ -31,9 +31,11 @@ bool has_memory(std::span<const Cell> cells, double lag) {
   const Cell all = merged(groups);
   double between = 0;
   for (const Cell& each : groups) between += each.count * std::pow(each.q - all.q, 2);
-  // Chance passes either bound once in about 10,000 times.
+  // χ² with 1 and with 15 degrees of freedom passes each of these once in about 10,000 times.
+  constexpr double along_line = 15, between_groups = 45;
   const double apart = count / lag;
-  return apart * all.xq * all.xq > 15 * all.xx * all.qq || apart * between > 45 * all.qq;
+  return apart * all.xq * all.xq > along_line * all.xx * all.qq ||
+         apart * between > between_groups * all.qq;
 }
 
 }  // namespace

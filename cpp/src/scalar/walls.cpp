@@ -21,6 +21,12 @@ double arrivals_within(const Scaled& data, double distance, bool high) {
 // At a wall the density of arrivals is level over the last half step, and high. An open tail is
 // thin there or falls steeply.
 bool is_crowded(const Scaled& data, bool high) {
+  constexpr double longest_reach =
+      0.25;  // Of the range. Further in, the bulk would pass for a crowd.
+  constexpr double fewest_arrivals = 16;  // Within half a step.
+  // A level density has half of a stretch's arrivals in its outer half. Chance may leave these.
+  constexpr double least_outer_share = 0.33, least_share_of_double = 0.3;
+  constexpr double most_on_end = 0.55;  // More on the last value itself is a pile.
   const auto count_within = [&](double distance) { return arrivals_within(data, distance, high); };
   const Cell& outermost = high ? data.path.visits.back() : data.path.visits.front();
   const double half_step = std::sqrt(data.readings.variance(high)) / 2;
@@ -29,8 +35,10 @@ bool is_crowded(const Scaled& data, bool high) {
   const double reach = std::max({half_step, 6 * std::sqrt(outermost.xx / outermost.time),
                                  2.5 * data.readings.instrument.quantum});
   const double near = count_within(reach), nearest = count_within(reach / 2);
-  return reach < 0.25 && near >= 16 * std::pow(reach / half_step, 2) && nearest >= 0.33 * near &&
-         near >= 0.3 * count_within(2 * reach) && count_within(tie_distance) < 0.55 * nearest;
+  return reach < longest_reach && near >= fewest_arrivals * std::pow(reach / half_step, 2) &&
+         nearest >= least_outer_share * near &&
+         near >= least_share_of_double * count_within(2 * reach) &&
+         count_within(tie_distance) < most_on_end * nearest;
 }
 
 /// The samples near one end, at the distance u from the outermost. Beside a wall at w, noise of

@@ -16,6 +16,8 @@ std::span<const Cell> near_end(std::span<const Cell> cells, double end, double w
 
 /// Samples that all have the value of that end, and the distance of the next from it.
 std::optional<double> find_tied_pile(std::span<const Cell> cells, double end) {
+  constexpr double reach = 0.1;  // Of the range: the next value must lie within it.
+  constexpr double fewest_arrivals = 20, least_excess = 3;  // A count, and a factor over the next.
   // Ties among some neighbours have a variance of over twice their squared mean distance. For
   // evenly spread samples that factor is a third.
   const auto piled = [&](const Cell& cell) {
@@ -23,13 +25,14 @@ std::optional<double> find_tied_pile(std::span<const Cell> cells, double end) {
     return 2 * beyond * beyond * cell.time <= cell.xx;
   };
   double next = 1, arrivals = 0, tied_at_next = 0;
-  for (const Cell& cell : near_end(cells, end, 0.1))
+  for (const Cell& cell : near_end(cells, end, reach))
     if (!piled(cell)) next = std::min(next, std::abs(cell.x - end));
   // Recordings may all start from one value. Rounding makes ties too, but as many on the next.
   for (const Cell& cell : near_end(cells, end, next + tie_distance))
     if (cell.kind == Cell::linked && (piled(cell) || is_tied(cell)))
       (piled(cell) ? arrivals : tied_at_next) += cell.count;
-  if (arrivals < std::max(20.0, 3 * tied_at_next) || next > 0.1) return std::nullopt;
+  if (arrivals < std::max(fewest_arrivals, least_excess * tied_at_next) || next > reach)
+    return std::nullopt;
   return next - tie_distance / 2;
 }
 
@@ -65,10 +68,11 @@ double tied_share(std::span<const Cell> cells) {
 /// The median gap between neighbouring values, where nearly all samples sit on repeated ones.
 /// Recordings may start from round values, so their ends must sit on such values too.
 double measure_quantum(std::span<const Cell> cells, std::span<const Cell> ends) {
-  if (tied_share(cells) < 0.9) return 0;
+  constexpr double nearly_all = 0.9;
+  if (tied_share(cells) < nearly_all) return 0;
   const auto values = group(cells, [](double x, double) { return x / tie_distance; });
   const ArrayXd x = column_of(values, &Cell::x), count = column_of(values, &Cell::count);
-  if (x.size() < 2 || x.size() + ends.size() / 2 > count.sum() / 4 || tied_share(ends) < 0.9)
+  if (x.size() < 2 || x.size() + ends.size() / 2 > count.sum() / 4 || tied_share(ends) < nearly_all)
     return 0;
   std::vector<std::pair<double, double>> gaps;
   double total = 0;
@@ -87,7 +91,8 @@ double measure_quantum(std::span<const Cell> cells, std::span<const Cell> ends) 
 Instrument::Instrument(std::span<const Cell> cells, std::span<const Cell> ends, double lag,
                        bool is_periodic)
     : periodic(is_periodic), quantum(measure_quantum(cells, ends)) {
-  constexpr double finest = 1e-3;
+  constexpr double finest = 1e-3;      // The counts of a finer lattice are taken as smooth.
+  constexpr double fewest_left = 100;  // A pile is set aside only if this many increments remain.
   if (quantum > finest) {
     counts_.resize(1 / quantum + 4);
     for (const Cell& cell : cells) counts_[std::lround(cell.x / quantum) + 1] += cell.count;
@@ -96,7 +101,7 @@ Instrument::Instrument(std::span<const Cell> cells, std::span<const Cell> ends, 
   for (const double end : {0, 1}) {
     const auto width = periodic ? std::nullopt : find_pile(cells, end, quantum);
     const double count = width ? column_of(near_end(cells, end, *width), &Cell::count).sum() : 0;
-    if (count == 0 || rest - count < 100 * lag) continue;
+    if (count == 0 || rest - count < fewest_left * lag) continue;
     rest -= (end > 0 ? on_ceiling : on_floor) = count;
     (end > 0 ? highest : lowest) = std::abs(end - *width);
   }

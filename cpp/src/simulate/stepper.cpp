@@ -6,6 +6,17 @@
 #include "support/parallel.hpp"
 
 namespace driftgp::detail {
+namespace {
+
+/// The factors by which a substep that fails is shortened, and one with room to spare lengthened.
+constexpr double shrinkage = 0.7, growth = 1.4;
+/// The shares of their limits under which the changes of a and of b leave room for that growth.
+constexpr double drift_room = 0.6, noise_room = 0.7;
+/// A substep may be stretched by this factor, so that no sliver of the step is left.
+constexpr double slack = 1.1;
+constexpr std::uint64_t substeps_per_report = 1 << 14;
+
+}  // namespace
 
 Stepper::Stepper(Field field, Accuracy accuracy, const Execution& execution)
     : field_(std::move(field)), accuracy_(accuracy), execution_(execution) {}
@@ -76,19 +87,20 @@ std::optional<Stepper::Expansion> Stepper::expansion(double x, double h) {
   double wanted = std::max(substep_ > 0 ? substep_ : short_enough, finest);
   Coefficients here = field_(x);
   for (double left = dt; left > 0;) {
-    if (++substeps_ % 16384 == 0) report_progress(execution_, progress);
-    const double h = left < 1.1 * wanted ? left : wanted;
+    if (++substeps_ % substeps_per_report == 0) report_progress(execution_, progress);
+    const double h = left < slack * wanted ? left : wanted;
     const bool is_short = h <= short_enough;
     const Substep substep(*this, x, here, h, is_short);
     if (!substep.resolves_drift() || !(substep.resolves_noise() || is_short)) {
-      if (h > 1.1 * finest) {
-        wanted = std::max(0.7 * h, finest);
+      if (h > slack * finest) {
+        wanted = std::max(shrinkage * h, finest);
         continue;
       }
       if (!accuracy_.forgiving) return {};
-    } else if (h >= wanted && substep.drift_change <= 0.6 * substep.drift_limit &&
-               (substep.noise_change <= 0.7 * substep.noise_limit || 1.4 * h <= short_enough)) {
-      wanted = 1.4 * h;
+    } else if (h >= wanted && substep.drift_change <= drift_room * substep.drift_limit &&
+               (substep.noise_change <= noise_room * substep.noise_limit ||
+                growth * h <= short_enough)) {
+      wanted = growth * h;
     }
 
     x += substep.move(*this, random.normal());
