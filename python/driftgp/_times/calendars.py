@@ -11,6 +11,8 @@ from driftgp._times.stamps import count_seconds
 from driftgp._times.ticks import Indices, Ticks, find_ticks, typical_step
 from driftgp._times.units import DAY
 
+_MEAN_MONTH = 365.2425 * DAY / 12  # of the Gregorian calendar
+
 CALENDAR_NOTES = {
     "month": ["The dates are calendar months, and were treated as equal steps."],
     "business day": [
@@ -30,8 +32,8 @@ def find_calendar(counts: NDArray[Any], seconds: float) -> tuple[Indices, Ticks,
         return None
     since = (counts - counts[0]) * seconds
     candidates = []
-    months = np.rint(since / (365.2425 * DAY / 12))
-    if np.ptp(since - months * (365.2425 * DAY / 12)) <= 7 * DAY and months[-1] > 0:
+    months = np.rint(since / _MEAN_MONTH)
+    if np.ptp(since - months * _MEAN_MONTH) <= 7 * DAY and months[-1] > 0:
         candidates.append((months.astype(np.intp), "month"))
     days = np.rint(since / DAY).astype(np.intp)
     if np.ptp(since - days * DAY) <= 3601:  # daylight saving, and a rounding error

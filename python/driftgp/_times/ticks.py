@@ -20,13 +20,15 @@ from driftgp._support.pages import spans
 
 Indices = NDArray[np.intp]
 
-_PROBES = 2048
-_GLANCE = 256
-_STRETCHES = 16
+_PROBES = 2048  # steps that an estimate reads
+_GLANCE = 256  # steps that are read to rule a clock out
+_STRETCHES = 16  # parts of a recording whose errors are compared
 _WOBBLE = 0.1  # of a step: calendar months differ this much from their mean
 _SLIP = 0.0025  # of a span: in decimal years, a day is this much shorter in a leap year
 _MOST_ODD = 0.25  # with a greater share of gaps and repeats, times are irregular
 _FEW_ODD = 0.011  # up to this share, a double step is a missed tick rather than rounding
+_MOST_ODD_IF_COARSE = 0.05  # in place of _MOST_ODD, where rounding exceeds half a step
+_GOLDEN = (np.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def find_ticks(t: NDArray[Any], shortest: float, longest: float) -> Ticks | None
     noise = _noise(t, 0, steps)
     if shortest > 0 and longest - shortest <= min(2 * noise, _WOBBLE * shortest):
         none = np.empty(0, np.intp)
-        return Ticks(_tidy((float(t[-1] - t[0])) / steps, noise / steps), none, none, 0.0)
+        return Ticks(_tidy(float(t[-1] - t[0]) / steps, noise / steps), none, none, 0.0)
     if _is_scattered(t, noise):
         return None
     exact = _fit_clock(t, np.array([0, steps]), np.zeros(1))
@@ -127,7 +129,7 @@ def _probes(start: int, stop: int, count: int) -> Indices:
 
 @cache
 def _golden(count: int) -> NDArray[np.float64]:
-    return np.sort(np.arange(count) * 0.6180339887498949 % 1)
+    return np.sort(np.arange(count) * _GOLDEN % 1)
 
 
 def _moves(t: NDArray[Any], start: int, stop: int, count: int) -> NDArray[np.float64]:
@@ -215,7 +217,7 @@ def _fit_clock(t: NDArray[Any], edges: Indices, resolution: NDArray[np.float64])
 
     lengths = t[odd + 1] - t[odd]
     coarse = tolerance.max() > step / 2  # then almost any step passes, so gaps must be rare
-    if len(odd) > (0.05 if coarse else _MOST_ODD) * steps:
+    if len(odd) > (_MOST_ODD_IF_COARSE if coarse else _MOST_ODD) * steps:
         return None
     if np.any((lengths > 0) & (lengths < 0.5 * step)):
         return None

@@ -30,6 +30,8 @@ from driftgp.files._table import (
     require,
 )
 
+_HEAD_ROWS = 120  # from which the kind of a column is judged
+
 Fields = dict[int, str]
 """Columns, and the reading that `converted` takes for each."""
 Parts = Callable[[list[int]], Iterable[list[Any]]]
@@ -149,7 +151,7 @@ def from_frame(frame: Any, request: Request) -> Table:
     else:
         named = [(name, frame[name]) for name in getattr(frame, "column_names", frame.columns)]
     names = [str(name) for name, _ in named]
-    heads = [_to_arrow(getattr(series, "iloc", series)[:120]) for _, series in named]
+    heads = [_to_arrow(getattr(series, "iloc", series)[:_HEAD_ROWS]) for _, series in named]
     return TypedTable(names, heads, lambda ks: [[_to_arrow(named[k][1]) for k in ks]], request)
 
 
@@ -158,7 +160,7 @@ def from_parquet(stream: Any, request: Request) -> Table:
 
     with blaming_the_file("Parquet"):
         file = pyarrow.parquet.ParquetFile(stream)
-        head = next(file.iter_batches(120, use_threads=False), None)
+        head = next(file.iter_batches(_HEAD_ROWS, use_threads=False), None)
     if head is None:
         raise InputError("it has no rows")
     stored = head.schema.names

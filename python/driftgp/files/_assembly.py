@@ -183,7 +183,8 @@ def _split_runs(samples: Samples) -> NDArray[Any]:
     if samples.labels or choice.track == "none" or not len(falls := _falls(stamps)):
         return stamps
     shortest = np.diff(falls, prepend=0, append=len(stamps)).min()
-    astray = shortest < 2 or np.any(stamps[falls + 1] > stamps[falls - 1])  # only one stamp is
+    # If the times go on as before right after a fall, one stamp is wrong and nothing starts again.
+    astray = shortest < 2 or np.any(stamps[falls + 1] > stamps[falls - 1])
     if astray or not (table.restarts or choice.counts_frames or np.all(stamps[falls] <= stamps[0])):
         return stamps
     labelled = any(column.kind == "text" for column in table.columns)
@@ -220,7 +221,7 @@ def _are_interleaved(x: NDArray[Any], stamps: NDArray[Any]) -> bool:
 
 
 def _falls(stamps: NDArray[Any]) -> NDArray[np.intp]:
-    """The stamps that are below the one before. None, if most of the first ones are."""
+    """The stamps that are below the one before. Empty if the times mostly fall."""
     counts = stamps.view(np.int64) if stamps.dtype.kind in "mM" else stamps
     found = [np.empty(0, np.intp)]
     for first, steps in step_blocks(counts, 0, len(counts) - 1):

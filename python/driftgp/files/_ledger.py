@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from driftgp._errors import InputError
 from driftgp.files._table import too_many
 
-# What a line is. All but the skipped are rows, which keeps the step between the others.
+# What a line is. All but the skipped are rows, which keeps the step between the others. A bare line
+# has no values: it holds only delimiters, repeats the heading or was cut short. The last three are
+# faults: words, the heading of another table, and a row of numbers that cannot be read.
 SOUND, SKIPPED, BLANK, BARE, PROSE, HEADING, DAMAGED = range(7)
 _LONGEST_FOOTER = 200  # lines of prose
 

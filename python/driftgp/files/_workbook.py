@@ -14,6 +14,7 @@ from driftgp.files._table import blaming_the_file, printable, require
 
 # A time of day that passes 24 hours shows as a date just after the start of either date system.
 _EPOCHS = {1900: datetime.datetime(1899, 12, 31), 1904: datetime.datetime(1904, 1, 1)}
+_HEAD_ROWS = 999  # by which a sheet and its columns are judged
 
 
 def sheet_as_text(path: Path, sheet: str | int | None) -> tuple[io.StringIO, str | None, list[str]]:
@@ -33,7 +34,7 @@ def sheet_as_text(path: Path, sheet: str | int | None) -> tuple[io.StringIO, str
                 name for k, name in enumerate(names, 1) if str(k) == str(sheet)
             ]
         elif len(names) > 1:
-            chosen = [name for name in names if _has_samples(rows_of(name, nrows=999))]
+            chosen = [name for name in names if _has_samples(rows_of(name, nrows=_HEAD_ROWS))]
         else:
             chosen = names
         if len(chosen) != 1:
@@ -43,7 +44,9 @@ def sheet_as_text(path: Path, sheet: str | int | None) -> tuple[io.StringIO, str
         rows = rows_of(chosen[0], skip_empty_area=False)
     found = sheet is None and len(names) > 1
     notes = [f"The data is in sheet {printable(chosen[0])!r}."] if found else []
-    timed = {k for row in rows[:999] for k, cell in enumerate(row) if type(cell) is datetime.time}
+    timed = {
+        k for row in rows[:_HEAD_ROWS] for k, cell in enumerate(row) if type(cell) is datetime.time
+    }
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows([_as_text(cell, k in timed) for k, cell in enumerate(row)] for row in rows)
