@@ -47,7 +47,7 @@ class Residuals {
   /// Ranges of x that hold equal shares of the recording.
   static constexpr std::size_t bands = 8;
 
-  /// `edges` lie between the bands. The series and the forecast must outlive this.
+  /// `edges` lie between the bands. The series and the predictor must outlive this.
   Residuals(const Series&, const Predictor&, std::span<const double> edges);
 
   struct Horizon {

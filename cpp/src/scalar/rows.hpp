@@ -29,7 +29,7 @@ struct Row {
   /// The true states are taken at three points, `reach` apart, with their mean and variance.
   std::array<Cubic, 3> points;
   double reach, outer_weight;
-  double noise_error;  ///< The standard deviation of r², beyond a tenth of Var(y).
+  double noise_error;  ///< By how much four deviations of r² exceed half of Var(y).
   double unread;       ///< About the share of the increments that the sensor misreads.
 };
 

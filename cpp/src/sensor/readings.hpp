@@ -9,8 +9,7 @@
 namespace driftgp::detail {
 
 struct Readings {
-  /// `least` is a bound under
-  /// `least_variance`.
+  /// `least` is a bound under `least_variance`.
   Readings(std::vector<Cell> all, const Instrument& sensor, double overlap, double repeats,
            double least);
 
