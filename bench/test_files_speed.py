@@ -70,7 +70,10 @@ def test_csv_as_a_command(benchmark, csv, way):
     if way == "driftgp fit":
         command = ["-m", "driftgp", "fit", csv, *step]
     else:
-        command = ["-c", f"import {way}; print(f'{{len({way}.read_csv({str(csv)!r})):,}} rows')"]
+        command = [
+            "-c",
+            f"import {way}; print(format(len({way}.read_csv({str(csv)!r})), ','), 'rows')",
+        ]
     assert b"10,000,000 rows" in benchmark.pedantic(python, command, rounds=3)
 
 
